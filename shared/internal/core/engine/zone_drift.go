@@ -142,6 +142,16 @@ func (z *zoneReconciler) enqueueDrifted(ctx context.Context, s *zoneSnapshot, st
 	}
 	for _, step := range steps {
 		refs := s.workFor(step)
+		// A zone that waits for a person needs no work, except in a preview, which shows its deletion.
+		if len(refs) > 0 && !z.preview && !step.Writes() && !ledger.NeedsSave(step.Entry, s.entry(step.Key)) {
+			waits, err := s.waitsForOthersDelegation(ctx, step.Entry, z.now())
+			if err != nil {
+				return err
+			}
+			if waits {
+				refs = nil
+			}
+		}
 		if len(refs) == 0 {
 			result.addDecision(s, step)
 			continue

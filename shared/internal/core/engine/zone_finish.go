@@ -81,6 +81,9 @@ func (p *pass) removeWithdrawnClaims(ctx context.Context, keys []model.Key, remo
 			}
 		}
 	}
+	if err := p.enqueueOverdueZones(ctx, docs); err != nil {
+		return err
+	}
 	err := p.ledger.Claims.RemoveUnchanged(ctx, docs)
 	for _, doc := range docs {
 		if !doc.Exists() {
@@ -142,6 +145,11 @@ func (p *pass) storeRetry(ctx context.Context, slot *slotDocs, items []*itemDoc)
 	reason := p.retryReason(slot)
 	if reason == "" {
 		return items, nil
+	}
+	if slot.key.Kind() == model.Zone && p.retries[slot.key] == "" {
+		if waits, err := p.snapshot.waitsForOthersDelegation(ctx, p.snapshot.entry(slot.key).Data, p.now()); waits || err != nil {
+			return items, err
+		}
 	}
 	retry := p.ledger.Queue.NewForSlot(slot.key)
 	if len(items) > 0 && items[0].Data.Ref.Claimant == "" {

@@ -33,6 +33,8 @@ type zoneSnapshot struct {
 	clusters  map[model.Claimant]*clusterDoc
 	// pages has the documents of those that are pages of published names.
 	pages map[model.Claimant]*pageDoc
+	// children has the entries of those that are zones.
+	children map[model.Claimant]model.Entry
 }
 
 // slotDocs is one slot's documents.
@@ -70,6 +72,7 @@ func newZoneSnapshot(l *ledger.Ledger, zone model.ZoneID) *zoneSnapshot {
 	return &zoneSnapshot{
 		ledger: l, zone: zone, slots: map[model.Key]*slotDocs{},
 		claimants: map[model.Claimant]model.Claims{}, clusters: map[model.Claimant]*clusterDoc{}, pages: map[model.Claimant]*pageDoc{},
+		children: map[model.Claimant]model.Entry{},
 	}
 }
 
@@ -193,6 +196,7 @@ func (s *zoneSnapshot) readClaimant(ctx context.Context, claimant model.Claimant
 		if err != nil {
 			return model.Claims{}, err
 		}
+		s.children[claimant] = doc.Data
 		return doc.Data.Delegation, nil
 	}
 	if id, number, isPage := claimant.Page(); isPage {

@@ -151,9 +151,16 @@ func (r *decision) planZoneDeletion(step Step, contents []Step) (Step, []Step) {
 		step = step.withCondition(model.NewCondition(model.ZoneInUse, "it goes after its links and records"))
 	case delegated:
 		step.Deferred = true
-		step = step.withCondition(model.NewCondition(model.ZoneInUse, "it goes after its delegation"))
+		step = step.withCondition(afterDelegation)
 	}
 	return step, contents
+}
+
+var afterDelegation = model.NewCondition(model.ZoneInUse, "it goes after its delegation")
+
+// GoesAfterDelegation says that only its delegation keeps a zone from being deleted.
+func GoesAfterDelegation(zone model.Entry) bool {
+	return zone.Condition.WithoutSince() == afterDelegation
 }
 
 // othersResources lists what the zone holds that is not ours to delete.
