@@ -131,29 +131,6 @@ func (s *Service) handle(ctx context.Context, events []model.Event, malformed er
 	return result.Of(report, tally)
 }
 
-type onWaitKey struct{}
-
-// OnWait returns a context that makes a run call notify whenever it has to wait for something
-// external, such as a zone that is slow to answer.
-func OnWait(ctx context.Context, notify func()) context.Context {
-	return context.WithValue(ctx, onWaitKey{}, notify)
-}
-
-// onWait gives what OnWait was given, or a function that does nothing.
-func onWait(ctx context.Context) func() {
-	if notify, ok := ctx.Value(onWaitKey{}).(func()); ok {
-		return notify
-	}
-	return func() {}
-}
-
-type onBacklogKey struct{}
-
-// OnBacklog returns a context that makes a run call tell, as engine.Run.OnBacklog does.
-func OnBacklog(ctx context.Context, tell func(working bool)) context.Context {
-	return context.WithValue(ctx, onBacklogKey{}, tell)
-}
-
 // waitLimits allows time for an Azure link or a Route 53 change to finish if the deadline is far
 // off. Otherwise it fits within 30 seconds, the shortest timeout of any platform. It never waits
 // for a lease: the lease holder does that zone's work.
@@ -184,10 +161,9 @@ func (s *Service) begin(ctx context.Context) (*engine.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run.OnWait(onWait(ctx))
-	if tell, ok := ctx.Value(onBacklogKey{}).(func(bool)); ok {
-		run.OnBacklog(tell)
-	}
+	hooks := hooksOf(ctx)
+	run.OnWait(hooks.wait)
+	run.OnBacklog(hooks.backlog)
 	return run, nil
 }
 

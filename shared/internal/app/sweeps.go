@@ -25,13 +25,6 @@ type sharedSweep struct {
 	result result.Result
 }
 
-type onJoinKey struct{}
-
-// OnJoin returns a context that makes a request for a sweep call notify if it joins another's, and so costs nothing more.
-func OnJoin(ctx context.Context, notify func()) context.Context {
-	return context.WithValue(ctx, onJoinKey{}, notify)
-}
-
 func onlySweeps(events []model.Event) bool {
 	return len(events) > 0 && !slices.ContainsFunc(events, func(e model.Event) bool { return e.Hint.Schedule != model.Sweep })
 }
@@ -58,15 +51,14 @@ func (s *sharedSweeps) share(ctx context.Context, events int, sweep func(context
 	s.mu.Lock()
 	s.next = nil
 	s.mu.Unlock()
-	own.result = sweep(OnWait(ctx, func() { release(); onWait(ctx)() }))
+	own.result = sweep(OnWait(ctx, func() { release(); hooksOf(ctx).wait() }))
 	return own.result
 }
 
 func (s *sharedSweep) await(ctx context.Context, events int) result.Result {
-	onWait(ctx)()
-	if notify, ok := ctx.Value(onJoinKey{}).(func()); ok {
-		notify()
-	}
+	hooks := hooksOf(ctx)
+	hooks.wait()
+	hooks.join()
 	select {
 	case <-s.ended:
 	case <-ctx.Done():
