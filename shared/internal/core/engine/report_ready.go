@@ -7,7 +7,6 @@ import (
 	"github.com/zonewarden/zonewarden/shared/internal/core/ledger"
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
 	"github.com/zonewarden/zonewarden/shared/internal/core/plan"
-	"github.com/zonewarden/zonewarden/shared/internal/driver"
 )
 
 // mostSeenClusters bounds the memory of a long run. The status of any others is read from the ledger.
@@ -67,9 +66,10 @@ func (seen seenClusters) ready(id model.ClusterID, now time.Time) bool {
 	c := cluster.doc.Data
 	unready := func(d model.Desired) bool {
 		entry, known := cluster.entries[d.Key]
-		progress, _ := plan.ProgressAt(driver.Traits(driver.ProviderOf(d.Key.Zone)), plan.Claim{Claimant: id.Claimant(), Desired: d}, entry)
+		unprocessed := !cluster.handled[d.Key.Slot()]
+		progress := claimStatus(id.Claimant(), d, entry, unprocessed).Progress
 		delegates := d.Policy.Delegation != model.Key{} || !entry.Delegation.IsZero()
-		return !known || !cluster.handled[d.Key.Slot()] || d.Leaving() || delegates || progress != plan.Ready && progress != plan.Standby
+		return !known || unprocessed || d.Leaving() || delegates || progress != plan.Ready && progress != plan.Standby
 	}
 	return len(c.Conditions)+len(c.Claims.Pending)+len(c.Claims.Leaving) == 0 && c.Publishing.IsZero() && !slices.ContainsFunc(c.Claims.Desired, unready)
 }

@@ -104,21 +104,7 @@ func resourcesOf(ctx context.Context, l *ledger.Ledger, claimant model.Claimant,
 			return nil, err
 		}
 		entry := doc.Data
-		resource := ResourceStatus{Key: desired.Key, Domain: entry.Domain, Rule: desired.Rule, Wanted: desired.Value, Origin: entry.Origin}
-		traits := driver.Traits(driver.ProviderOf(desired.Key.Zone))
-		resource.Progress, resource.Condition = plan.ProgressAt(traits, plan.Claim{Claimant: claimant.Whole(), Desired: desired}, entry)
-		resource.unprocessed = item.Exists() || slices.Contains(claims.Pending, desired.Key.Slot())
-		resource.Leaving, resource.Until = desired.Leaving(), desired.Until
-		if resource.Progress == plan.Ready && (awaitsDelegation(desired, entry) || resource.unprocessed) {
-			resource.Progress = plan.Queued
-		}
-		if resource.Progress == plan.Queued {
-			resource.Condition = queued
-		}
-		// Nothing is wanted of a resource in its grace, so only a failure is worth reporting.
-		if desired.InGrace() && !desired.Replaced() && resource.Condition.Reason.Level() != model.Failed {
-			resource.Condition = model.Condition{}
-		}
+		resource := claimStatus(claimant, desired, entry, item.Exists() || slices.Contains(claims.Pending, desired.Key.Slot()))
 		delegation, err := resourcesOf(ctx, l, desired.Key.Zone.Claimant(), entry.Delegation)
 		if err != nil {
 			return nil, err
@@ -133,6 +119,25 @@ func resourcesOf(ctx context.Context, l *ledger.Ledger, claimant model.Claimant,
 		resources = append(resources, gone...)
 	}
 	return resources, nil
+}
+
+// claimStatus judges one claim by its resource's entry.
+func claimStatus(claimant model.Claimant, desired model.Desired, entry model.Entry, unprocessed bool) ResourceStatus {
+	resource := ResourceStatus{Key: desired.Key, Domain: entry.Domain, Rule: desired.Rule, Wanted: desired.Value, Origin: entry.Origin, unprocessed: unprocessed}
+	traits := driver.Traits(driver.ProviderOf(desired.Key.Zone))
+	resource.Progress, resource.Condition = plan.ProgressAt(traits, plan.Claim{Claimant: claimant.Whole(), Desired: desired}, entry)
+	resource.Leaving, resource.Until = desired.Leaving(), desired.Until
+	if resource.Progress == plan.Ready && (awaitsDelegation(desired, entry) || unprocessed) {
+		resource.Progress = plan.Queued
+	}
+	if resource.Progress == plan.Queued {
+		resource.Condition = queued
+	}
+	// Nothing is wanted of a resource in its grace, so only a failure is worth reporting.
+	if desired.InGrace() && !desired.Replaced() && resource.Condition.Reason.Level() != model.Failed {
+		resource.Condition = model.Condition{}
+	}
+	return resource
 }
 
 // awaitsDelegation says that a zone has yet to claim the delegation that its rule asks for. A claim
