@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -68,7 +67,7 @@ With --approve it deletes exactly those, and zonewarden restore can put them bac
 			return err
 		}
 		// A large zone is most of the heap, and by default the heap may grow to twice its size.
-		defer debug.SetGCPercent(debug.SetGCPercent(25))
+		defer limitHeapGrowth(25)()
 		switch withoutConfig := len(zones) > 0 && !flags.prune && c.hasNoConfig(); {
 		case cmd.Flags().Changed("approve") && !flags.prune:
 			return errors.New("--approve goes with --prune")

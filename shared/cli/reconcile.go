@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +33,7 @@ those that are leaving. --approve releases exactly the held list that has that d
 	flags.addNow(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// A copy of the ledger is most of the heap, and by default the heap may grow to twice its size.
-		defer debug.SetGCPercent(debug.SetGCPercent(50))
+		defer limitHeapGrowth(50)()
 		return c.withApp(func(a *app.App) error {
 			r, err := c.sweep(cmd.Context(), a, *cluster, flags)
 			if err != nil {
