@@ -125,15 +125,22 @@ func zoneRows(zone explain.Zone, from string) [][]span {
 			origin = "not ours"
 		}
 		value := describeValue(result.Resource{Type: r.Type}, result.Value{Values: r.Values, Proxied: r.Proxied})
-		rows = append(rows, []span{plain(r.Name + " " + r.Type), plain(value), dim(fmt.Sprintf("ttl %d, %s", r.TTL, origin))})
+		rows = append(rows, []span{plain(r.Name + " " + r.Type), plain(value), dim(fmt.Sprintf("ttl %d, %s", r.TTL, origin)), describeKeep(r.KeptByRule)})
 	}
 	if rows == nil {
 		rows = append(rows, []span{plain("record"), red("absent")})
 	}
 	if link := plain(describeResource(result.Resource{Kind: string(model.Link), Network: from})); zone.Link == explain.Linked {
-		rows = append(rows, []span{link, green("in service")})
+		rows = append(rows, []span{link, green("in service"), describeKeep(zone.LinkKeptByRule)})
 	} else if zone.Link != "" {
-		rows = append(rows, []span{link, red(strings.ReplaceAll(string(zone.Link), "-", " "))})
+		rows = append(rows, []span{link, red(strings.ReplaceAll(string(zone.Link), "-", " ")), describeKeep(zone.LinkKeptByRule)})
 	}
 	return rows
+}
+
+func describeKeep(rule string) span {
+	if rule == "" {
+		return plain("")
+	}
+	return plain("kept by rule " + rule + ", even if no cluster claims it")
 }

@@ -19,6 +19,8 @@ type Zone struct {
 	Exists     bool   `json:"exists"`
 	// Link is set for a private zone, if a network was given.
 	Link LinkState `json:"link,omitempty"`
+	// LinkKeptByRule is the rule whose keep makes that link outlast its last claim.
+	LinkKeptByRule string `json:"linkKeptByRule,omitempty"`
 	// Records answer for the name: its own, or else the nearest wildcard's.
 	Records []Record `json:"records"`
 	// Delegations are the NS sets at or above the name.
@@ -51,6 +53,8 @@ type Record struct {
 	// Origin is created, adopted or borrowed, if the ledger knows it. It is unknown if the
 	// ledger's document cannot be decoded.
 	Origin string `json:"origin,omitempty"`
+	// KeptByRule is the rule whose keep makes it outlast its last claim.
+	KeptByRule string `json:"keptByRule,omitempty"`
 }
 
 func (z Zone) private() bool { return z.Visibility == string(model.Private) }
@@ -184,14 +188,16 @@ func (q *explainer) read(ctx context.Context, at model.ZoneRef) (Zone, error) {
 			record.Origin = "unknown"
 		case err != nil:
 			return Zone{}, err
+		case entry.Data.Origin.Owned():
+			record.Origin, record.KeptByRule = string(entry.Data.Origin), entry.Data.KeptByRule
 		default:
 			record.Origin = string(entry.Data.Origin)
 		}
 		switch {
 		case key.Kind() == model.Link && found.Health == "":
-			zone.Link = Linked
+			zone.Link, zone.LinkKeptByRule = Linked, record.KeptByRule
 		case key.Kind() == model.Link:
-			zone.Link = Unready
+			zone.Link, zone.LinkKeptByRule = Unready, record.KeptByRule
 		case key.Type == model.NS:
 			zone.Delegations = append(zone.Delegations, record)
 		case len(zone.Records) == 0 || zone.Records[0].Name == record.Name:
