@@ -15,6 +15,7 @@ import (
 	"github.com/zonewarden/zonewarden/shared/internal/app"
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
 	"github.com/zonewarden/zonewarden/shared/internal/intake"
+	"github.com/zonewarden/zonewarden/shared/internal/report/query"
 	"github.com/zonewarden/zonewarden/shared/internal/report/result"
 )
 
@@ -73,17 +74,11 @@ func (f *announceFlags) event(name string) ([]byte, model.Event, error) {
 	if f.deleted && len(f.api)+len(f.networks)+len(f.labels) > 0 {
 		return nil, model.Event{}, errors.New("--deleted takes only the name and --uid: leave out --api, --network and --label")
 	}
-	facts := intake.Facts{Name: name, UID: f.uid, API: f.api, Networks: f.networks, Labels: map[string]string{}}
-	for _, label := range f.labels {
-		key, value, found := strings.Cut(label, "=")
-		if !found {
-			return nil, model.Event{}, fmt.Errorf("--label %q is not of the form KEY=VALUE", label)
-		}
-		if _, twice := facts.Labels[key]; twice {
-			return nil, model.Event{}, fmt.Errorf("--label %q is given twice", key)
-		}
-		facts.Labels[key] = value
+	labels, err := query.ParseLabels(f.labels)
+	if err != nil {
+		return nil, model.Event{}, err
 	}
+	facts := intake.Facts{Name: name, UID: f.uid, API: f.api, Networks: f.networks, Labels: labels}
 	message, event, err := intake.Announce(facts, f.deleted, "announce-"+strings.ToLower(rand.Text()), time.Now())
 	if err != nil {
 		return nil, event, errors.New(asFlags.Replace(err.Error()))

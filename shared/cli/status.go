@@ -60,6 +60,10 @@ createdAt, or the uid of a Kubernetes object or an announcement.`,
 			return errors.New(`"" is not a cluster's name or id: give it as zonewarden status shows it`)
 		case cmd.Flags().Changed("state") && len(filter.States) == 0:
 			return errors.New("--state is empty")
+		case cmd.Flags().Changed("team") && filter.Team == "":
+			return errors.New("--team is empty")
+		case cmd.Flags().Changed("zone") && filter.Zone == "":
+			return errors.New("--zone is empty")
 		case len(args) == 0 && (goal != "" || waits):
 			return errors.New("--wait, --for and --incarnation need a cluster")
 		case c.output == htmlOutput && (len(args) > 0 || !filter.IsZero()):

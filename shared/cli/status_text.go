@@ -15,6 +15,7 @@ func printStatus(p *printer, s result.Status) {
 		return
 	}
 	printClusters(p, s)
+	printNotes(p, s.Notes)
 	sweep := "no sweep has succeeded yet"
 	if !s.LastSweep.IsZero() {
 		sweep = "last good sweep " + s.LastSweep.Format(time.RFC3339)

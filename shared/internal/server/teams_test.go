@@ -202,6 +202,8 @@ func TestATeamReadsOnlyItsOwnClusters(t *testing.T) {
 			t.Errorf("%s shows %q, want %q", path, w.names(got), want)
 		}
 	}
+	// Another team's label looks like one that nobody has.
+	w.get(w.pay, "?label=team=ops").want(t, 200, `no cluster of team pay has the value \"ops\" in its label \"team\"; there is \"pay\""`)
 	if theirs, nobodys := w.get(w.pay, "/secret-1"), w.get(w.pay, "/secret-9"); theirs.body != nobodys.body {
 		t.Errorf("another team's cluster can be told from none:\n%s%s", theirs.body, nobodys.body)
 	}

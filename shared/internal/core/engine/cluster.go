@@ -141,7 +141,9 @@ func (s *clusterSyncer) sync(ctx context.Context, request syncRequest) syncResul
 		}
 		result := syncResult{claims: doc.Data.Claims, stored: true, read: readErr == nil}
 		if request.announcement != nil {
-			if note := s.whyIgnored(*request.announcement, *first, next); note != nil && (len(published) == 0 || note.Overruled) {
+			// Claims that a new config has changed meanwhile must not hide that the announcement was not followed.
+			a := *request.announcement
+			if note := s.whyIgnored(a, *first, next); note != nil && (len(published) == 0 || note.Overruled || a.Deleted && !isAbsent(next)) {
 				result.note = note
 			}
 		}

@@ -87,7 +87,7 @@ func (s *clusterSyncer) whyIgnored(a model.Announcement, before, after ledger.Cl
 	case s.isReleased(after):
 		why = "the cluster is released"
 	case isAbsent(before) == isAbsent(after) && (isAbsent(after) || reflect.DeepEqual(before.Facts, after.Facts)):
-		why = cmp.Or(validAnnouncements(before, s.now()).WhyIgnored(a), "it says what was already known")
+		why = cmp.Or(validAnnouncements(before, s.now()).WhyIgnored(a), "it says what was already known") + uidAdvice(a, after)
 	case !isAbsent(after) && !mayHaveDNS(after) && len(after.Conditions) == 0:
 		why = "no rule gives the cluster anything"
 	default:
@@ -96,6 +96,18 @@ func (s *clusterSyncer) whyIgnored(a model.Announcement, before, after ledger.Cl
 	return &Note{
 		Reason: AnnouncementIgnored, Cluster: a.Cluster.ID, Event: a.EventID,
 		Message: "the announcement changed nothing: " + why, Overruled: overruled(a, after),
+	}
+}
+
+// uidAdvice says how to delete a cluster that a deletion has missed because their uids differ.
+func uidAdvice(a model.Announcement, c ledger.Cluster) string {
+	switch uid := c.Facts.Incarnation; {
+	case !a.Deleted || isAbsent(c) || uid == a.Cluster.Incarnation:
+		return ""
+	case uid == "":
+		return ". The cluster keeps its DNS: to delete it, give no uid"
+	default:
+		return fmt.Sprintf(". The cluster keeps its DNS: to delete it, give the uid %q", uid)
 	}
 }
 

@@ -33,11 +33,25 @@ func (f Filter) IsZero() bool { return f.onlyZone() && f.Zone == "" }
 
 func (f Filter) onlyZone() bool { return f.Team == "" && len(f.Labels)+len(f.States) == 0 }
 
-func (f Filter) check() error {
-	for _, label := range f.Labels {
-		if key, _, found := strings.Cut(label, "="); !found || key == "" {
-			return invalidf("the label %q is not of the form KEY=VALUE", label)
+// ParseLabels reads labels that are each written as KEY=VALUE.
+func ParseLabels(texts []string) (map[string]string, error) {
+	labels := map[string]string{}
+	for _, text := range texts {
+		key, value, found := strings.Cut(text, "=")
+		if !found || key == "" {
+			return nil, invalidf("the label %q is not of the form KEY=VALUE", text)
 		}
+		if _, twice := labels[key]; twice {
+			return nil, invalidf("the label %q is given twice", key)
+		}
+		labels[key] = value
+	}
+	return labels, nil
+}
+
+func (f Filter) check() error {
+	if _, err := ParseLabels(f.Labels); err != nil {
+		return err
 	}
 	for _, state := range f.States {
 		if !slices.Contains(States(), state) {

@@ -72,9 +72,10 @@ func Answer(ctx context.Context, s store.Store, asker Asker, q Query) (result.St
 		status, err = q.one(ctx, l, asker, teams)
 	} else {
 		status, err = fleet.All(ctx, s, asker.Owner)
-		status = q.apply(status)
-		if asker.Team != "" {
-			status = Filter{Team: asker.Team}.apply(status)
+		// A team's notes are drawn from its own clusters alone.
+		known := Filter{Team: asker.Team}.apply(status)
+		if status = q.apply(known); !q.IsZero() && isEmpty(status) {
+			status.Notes = q.whyNothingFits(known, asker)
 		}
 	}
 	if asker.Team != "" {

@@ -16,7 +16,7 @@ import (
 func statusForTeam(s result.Status) result.Status {
 	return result.Status{
 		Owner: s.Owner, Generation: s.Generation, LastSweep: s.LastSweep, Released: s.Released,
-		Clusters: s.Clusters, Unclaimed: []result.Claim{}, Conditions: conditionsForTeam(s.Conditions),
+		Clusters: s.Clusters, Unclaimed: []result.Claim{}, Conditions: conditionsForTeam(s.Conditions), Notes: s.Notes,
 	}
 }
 

@@ -48,7 +48,7 @@ type Result struct {
 
 // Note is something to know that is no condition, such as why an event changed nothing.
 type Note struct {
-	// Reason is a stable code: announcement-ignored, ledger-empty or private-address.
+	// Reason is a stable code, such as announcement-ignored, ledger-empty or private-address.
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 	Cluster string `json:"cluster,omitempty"`

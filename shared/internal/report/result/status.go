@@ -23,6 +23,8 @@ type Status struct {
 	Conditions []Condition `json:"conditions"`
 	// Held lists the deletions that wait for approval, in the whole fleet.
 	Held Held `json:"held,omitzero"`
+	// Notes say why a filter chose nothing.
+	Notes []Note `json:"notes,omitempty"`
 }
 
 // State sums up a cluster.
