@@ -146,7 +146,12 @@ func (c *replacementCheck) publishedCutover(ctx context.Context, d model.Desired
 // ready says that the rules could work out an item, and that its awaited resources
 // are in place. If one is not, the cluster is synced again after that slot's work.
 func (c *replacementCheck) ready(ctx context.Context, item model.RuleItem, awaited func(model.Desired) bool) bool {
-	given := slices.DeleteFunc(slices.Clone(c.cluster.Claims.Desired), func(d model.Desired) bool { return d.Leaving() || !item.Covers(d.RuleItem()) })
+	var given []model.Desired
+	for _, d := range c.cluster.Claims.Desired {
+		if item.Covers(d.RuleItem()) && !d.Leaving() {
+			given = append(given, d)
+		}
+	}
 	if len(given) == 0 || slices.ContainsFunc(given, func(d model.Desired) bool { return d.CarriedOver }) {
 		return false
 	}

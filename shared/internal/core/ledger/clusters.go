@@ -18,6 +18,8 @@ type Cluster struct {
 	Gone       bool              `json:"gone,omitempty"`
 	Claims     model.Claims      `json:"claims,omitzero"`
 	Conditions []model.Condition `json:"conditions,omitempty"`
+	// Replacements are the items that a claim's ReplacedByMask chooses from. They are empty once the document is read.
+	Replacements []model.RuleItem `json:"replacements,omitempty"`
 	// ClaimsChanged is when Claims last gave a zone work to do.
 	ClaimsChanged time.Time `json:"claimsChanged,omitzero"`
 	// Released says that the operator has ended our ownership of its DNS.

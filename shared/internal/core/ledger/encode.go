@@ -8,7 +8,7 @@ import (
 // encode gives the body for data, keeping any fields of the stored body that a
 // later release wrote and this one does not know, and the body without them.
 func (d *Doc[T]) encode(data T) (body, known []byte, err error) {
-	known, err = json.Marshal(envelope[T]{Format: formatOf(data), Data: data})
+	known, err = json.Marshal(envelope[T]{Format: formatOf(data), Data: packed(data)})
 	if err != nil || d.stored == nil || bytes.Equal(known, d.stored) {
 		return known, known, err
 	}

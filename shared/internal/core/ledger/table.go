@@ -161,6 +161,9 @@ func decode[T any](document store.Document) (*Doc[T], error) {
 	if err == nil && e.Format < 1 {
 		err = errors.New("it has no format")
 	}
+	if err == nil {
+		err = unpack(&e.Data)
+	}
 	if err != nil || e.Format > Format {
 		return nil, &DocumentError{Key: document.Key, Format: e.Format, version: document.Version, cause: err}
 	}

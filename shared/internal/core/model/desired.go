@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -23,6 +24,9 @@ const OwnZone = "cluster"
 
 // MaxDesired is the most resources that one cluster may claim.
 const MaxDesired = 200
+
+// FewReplacements is the longest ReplacedBy that is always stored as it is.
+const FewReplacements = 4
 
 // Desired is what one cluster wants of one resource.
 type Desired struct {
@@ -54,6 +58,8 @@ type Desired struct {
 	// ReplacedBy is set once no rule gives it any more. It stays, at the lowest rank,
 	// until what these items give is ready.
 	ReplacedBy []RuleItem `json:"replacedBy,omitempty"`
+	// ReplacedByMask is how the ledger stores a long ReplacedBy. It is empty once the document is read.
+	ReplacedByMask string `json:"replacedByMask,omitempty"`
 	// Until is set once no rule gives it any more, under a config with a grace. It stays, at
 	// the lowest rank, until then.
 	Until time.Time `json:"until,omitzero"`
@@ -89,6 +95,11 @@ type RuleItem struct {
 func (i RuleItem) Kind() ResourceKind {
 	kind, _, _ := strings.Cut(i.Item, " ")
 	return ResourceKind(kind)
+}
+
+// Compare orders items by their zones first.
+func (i RuleItem) Compare(other RuleItem) int {
+	return cmp.Or(cmp.Compare(i.RuleZone, other.RuleZone), cmp.Compare(i.Item, other.Item))
 }
 
 // Covers says whether other is this item, or one of those that it stands for.

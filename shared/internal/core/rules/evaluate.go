@@ -99,7 +99,11 @@ func evaluate(rules []Rule, cluster model.Cluster, previous Previous, resolve Re
 // inherited is a copy of what may be carried over. The records of an earlier
 // incarnation point at a cluster that is gone.
 func (p Previous) inherited() []model.Desired {
-	return slices.DeleteFunc(slices.Clone(p.Desired), func(resource model.Desired) bool {
+	desired := slices.Clone(p.Desired)
+	for i := range desired {
+		desired[i].ReplacedBy = expandItems(desired[i].ReplacedBy, p.Desired)
+	}
+	return slices.DeleteFunc(desired, func(resource model.Desired) bool {
 		return !p.SameIncarnation && resource.Key.Kind() == model.Record
 	})
 }

@@ -65,53 +65,57 @@ func (e *evaluation) replaced(desired []model.Desired) []model.Desired {
 		} else if len(by) == 0 {
 			by = replacementsFor(old, added)
 		}
-		if old.ReplacedBy, old.CarriedOver = e.withFailures(compactItems(by, desired)), false; old.Replaced() && e.followAddress(&old) {
+		if old.ReplacedBy, old.CarriedOver = e.compactItems(by, desired), false; old.Replaced() && e.followAddress(&old) {
 			kept = append(kept, old)
 		}
 	}
 	return kept
 }
 
-// compactItems sorts items, and names only their zones if they are many. That
-// keeps the document of a cluster with many names within a store's limit.
-// A zone stands for all that the cluster wants there, even what replaces nothing and
-// may never be ready. So the items of such zones stay as they are, if they are few.
-func compactItems(items []model.RuleItem, desired []model.Desired) []model.RuleItem {
-	const most = 4
-	slices.SortFunc(items, compareItems)
-	if items = slices.Compact(items); len(items) <= most {
+// compactItems sorts items. If they are many, a zone stands for its items, but only where
+// they are all that the rules ask for there, and none fails. Anything else in the zone may
+// never be ready, and an item that fails gives nothing, so the zone would seem ready without it.
+func (e *evaluation) compactItems(items []model.RuleItem, desired []model.Desired) []model.RuleItem {
+	slices.SortFunc(items, model.RuleItem.Compare)
+	if items = slices.Compact(items); len(items) <= model.FewReplacements {
 		return items
 	}
-	unlisted := map[string]bool{}
+	itemByItem := map[string]bool{}
 	for _, d := range desired {
-		if !slices.ContainsFunc(items, func(item model.RuleItem) bool { return item.Covers(d.RuleItem()) }) {
-			unlisted[d.RuleZone] = true
+		if !slices.Contains(items, d.RuleItem()) {
+			itemByItem[d.RuleZone] = true
 		}
 	}
-	exact := slices.DeleteFunc(slices.Clone(items), func(item model.RuleItem) bool { return !unlisted[item.RuleZone] })
+	for _, f := range e.failed {
+		itemByItem[f.item.RuleZone] = true
+	}
 	for i, item := range items {
-		if len(exact) > most || !unlisted[item.RuleZone] {
+		if !itemByItem[item.RuleZone] {
 			items[i].Item = ""
 		}
 	}
 	return slices.Compact(items)
 }
 
-// withFailures names an item that fails in each zone which is listed as a whole.
-// Such an item gives nothing, so the zone would otherwise seem to be ready.
-func (e *evaluation) withFailures(items []model.RuleItem) []model.RuleItem {
-	for _, zone := range items {
-		at := slices.IndexFunc(e.failed, func(f failedItem) bool { return zone.Item == "" && zone.Covers(f.item) })
-		if at >= 0 && !slices.Contains(items, e.failed[at].item) {
-			items = append(items, e.failed[at].item)
+// expandItems undoes compactItems, given what the cluster wanted at the time. So what
+// comes to a zone later is not taken for a replacement.
+func expandItems(items []model.RuleItem, wanted []model.Desired) []model.RuleItem {
+	var expanded []model.RuleItem
+	for _, item := range items {
+		before := len(expanded)
+		if item.Item == "" {
+			for _, d := range wanted {
+				if !d.Leaving() && item.Covers(d.RuleItem()) {
+					expanded = append(expanded, d.RuleItem())
+				}
+			}
+		}
+		if len(expanded) == before {
+			expanded = append(expanded, item)
 		}
 	}
-	slices.SortFunc(items, compareItems)
-	return items
-}
-
-func compareItems(a, b model.RuleItem) int {
-	return cmp.Or(cmp.Compare(a.RuleZone, b.RuleZone), cmp.Compare(a.Item, b.Item))
+	slices.SortFunc(expanded, model.RuleItem.Compare)
+	return slices.Compact(expanded)
 }
 
 // asks says whether an item still gives the cluster something, or tries to.
