@@ -89,10 +89,16 @@ func (s *clusterSyncer) withdrawAll(claims model.Claims, facts model.Cluster, ex
 // nextClaims gives what a living cluster's records ask for, and keeps what they no longer give
 // for as long as it is moving to another zone, or is in its grace.
 func (s *clusterSyncer) nextClaims(c ledger.Cluster, page ledger.Page, news pageNews) model.Claims {
-	desired, _ := publisherOf(c).Evaluate(page.Records, page.Claims.Desired, s.now())
+	publisher := publisherOf(c)
+	desired, refused := publisher.Evaluate(page.Records, page.Claims.Desired, s.now())
 	keys, given, published := map[model.Key]bool{}, map[model.PublishedID]model.Desired{}, map[model.PublishedID]bool{}
+	// unplaced are the names that the cluster asks for, and gets in no zone.
+	unplaced := map[string]bool{}
+	for _, refusal := range refused {
+		unplaced[refusal.Record.Name] = true
+	}
 	for _, d := range desired {
-		keys[d.Key], given[recordOf(d)] = true, d
+		keys[d.Key], given[recordOf(d)], unplaced[d.Item] = true, d, false
 	}
 	for _, record := range page.Records {
 		published[record.ID()] = true
@@ -103,13 +109,15 @@ func (s *clusterSyncer) nextClaims(c ledger.Cluster, page ledger.Page, news page
 		if keys[old.Key] || old.Policy.Keep || s.rules.withdrawal(old).Leave {
 			continue
 		}
+		// It also has a new zone to wait for if a rule allows it, in a zone that cannot take it yet.
+		successor, elsewhere := given[id]
+		hasNewZone := elsewhere || unplaced[id.Name] && publisher.Allows(id)
 		// A withdrawal does not end a grace that has begun, since one mistake may be behind both.
-		atOnce := news.atOnce[id] && (!old.InGrace() || old.Replaced())
-		if exemptions[old.Key] = s.exemptionOf(c, old, published[id], atOnce); atOnce {
+		atOnce := news.atOnce[id] && !hasNewZone && (!old.InGrace() || old.Replaced())
+		if exemptions[old.Key] = s.exemptionOf(c, old, published[id] || hasNewZone, atOnce); atOnce {
 			continue
 		}
-		successor, elsewhere := given[id]
-		moving := elsewhere && (!old.Leaving() || old.Replaced() && !news.moved[old.Key])
+		moving := hasNewZone && (!old.Leaving() || old.Replaced() && !news.moved[old.Key])
 		until := s.graceEnd(old.Until, news.readAt)
 		if old.ReplacedBy = nil; moving {
 			old.ReplacedBy, until = []model.RuleItem{old.RuleItem()}, cmp.Or(until, old.Until)

@@ -72,7 +72,7 @@ func (m *moveCheck) stillNeeded(ctx context.Context, page ledger.Page, old model
 			return true, nil
 		}
 	}
-	return false, nil
+	return len(replacements.Desired) == 0, nil
 }
 
 // zoneAndLinks gives the status of what takes resolvers to a zone, as far as the cluster claims it.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,7 +36,7 @@ func (r Refusal) Condition() model.Condition {
 var errNotApplied = errors.New("the active config could not be applied to the cluster yet")
 
 // Evaluate gives the resources for some records, sorted by key. A record whose new
-// value is unusable keeps the value that it has in previous.
+// value is unusable keeps the value that it has in previous, and takes that along to a new zone.
 func (p Publisher) Evaluate(records []model.PublishedRecord, previous []model.Desired, now time.Time) (desired []model.Desired, refused []Refusal) {
 	had := make(map[model.Key]model.Desired, len(previous))
 	for _, resource := range previous {
@@ -46,7 +47,7 @@ func (p Publisher) Evaluate(records []model.PublishedRecord, previous []model.De
 		if record.Ownership {
 			continue
 		}
-		resources, err := p.resources(record, had, now)
+		resources, err := p.resources(record, previous, had, now)
 		if slices.ContainsFunc(types[record.Name], func(t model.RecordType) bool { return clash(t, record.Type) }) && len(resources) > 0 {
 			resources, err = nil, errors.New("the cluster publishes another type at that name, and a CNAME cannot share a name")
 		}
@@ -59,7 +60,7 @@ func (p Publisher) Evaluate(records []model.PublishedRecord, previous []model.De
 	}
 	for _, refusal := range refused {
 		if name := refusal.Record.Name; len(types[name]) == 0 {
-			for _, was := range p.replacedAt(name, records, previous, had) {
+			for _, was := range p.replacedAt(name, records, previous, had, now) {
 				desired, types[name] = append(desired, was), append(types[name], was.Key.Type)
 			}
 		}
@@ -70,23 +71,42 @@ func (p Publisher) Evaluate(records []model.PublishedRecord, previous []model.De
 
 // replacedAt gives what a name had before its records were replaced by ones that are all refused. The
 // cluster still wants the name, so that stays for as long as a rule allows it.
-func (p Publisher) replacedAt(name string, records []model.PublishedRecord, previous []model.Desired, had map[model.Key]model.Desired) []model.Desired {
+func (p Publisher) replacedAt(name string, records []model.PublishedRecord, previous []model.Desired, had map[model.Key]model.Desired, now time.Time) []model.Desired {
 	var kept []model.Desired
 	for _, was := range previous {
 		old := model.PublishedRecord{Name: name, Type: was.Key.Type}
-		if was.Item != name || was.Leaving() || slices.ContainsFunc(records, func(r model.PublishedRecord) bool { return r.ID() == old.ID() }) {
+		if was.Item != name || isWithdrawn(was) || slices.ContainsFunc(records, func(r model.PublishedRecord) bool { return r.ID() == old.ID() }) {
+			continue
+		}
+		if slices.ContainsFunc(kept, func(d model.Desired) bool { return clash(d.Key.Type, old.Type) }) {
 			continue
 		}
 		// A record with no values is unusable, and so keeps those that it had.
-		resources, _ := p.resources(old, had, was.Since)
-		kept = append(kept, slices.DeleteFunc(resources, func(d model.Desired) bool { return d.Key != was.Key })...)
+		resources, _ := p.resources(old, previous, had, now)
+		kept = append(kept, resources...)
 	}
 	return kept
 }
 
+// isWithdrawn says that a claim only waits for its grace to end, and not for a move.
+func isWithdrawn(claim model.Desired) bool { return claim.InGrace() && !claim.Replaced() }
+
+// lastValue finds the value that a record has in any zone, without that zone's proxy.
+func lastValue(record model.PublishedRecord, previous []model.Desired) (value model.Value, found bool) {
+	for _, was := range previous {
+		if was.Item == record.Name && was.Key.Type == record.Type && !isWithdrawn(was) && (!found || !was.Replaced()) {
+			value, found = was.Value, true
+		}
+	}
+	if value.Proxied {
+		value.Proxied, value.TTL = false, model.DefaultTTL
+	}
+	return value, found
+}
+
 // resources gives a record set for each zone that takes the record. With an error it
-// gives those that stay as they were.
-func (p Publisher) resources(record model.PublishedRecord, had map[model.Key]model.Desired, now time.Time) (desired []model.Desired, refusal error) {
+// gives those that keep the value that the record had.
+func (p Publisher) resources(record model.PublishedRecord, previous []model.Desired, had map[model.Key]model.Desired, now time.Time) (desired []model.Desired, refusal error) {
 	name, err := record.DNSName()
 	if err != nil {
 		return nil, err
@@ -101,13 +121,18 @@ func (p Publisher) resources(record model.PublishedRecord, had map[model.Key]mod
 		was, known := had[key]
 		value, err := publishedValue(record, name, relative)
 		value = value.WithProxy(record.Type, grant.Proxied)
-		if err == nil && !known && (p.Outdated || grant.CarriedOver) {
-			err = errNotApplied
-		}
-		if err != nil {
-			if refusal, value = err, was.Value; !known {
+		switch {
+		case !known && (p.Outdated || grant.CarriedOver):
+			refusal = cmp.Or(err, errNotApplied)
+			continue
+		case err != nil && known:
+			refusal, value = err, was.Value
+		case err != nil:
+			last, found := lastValue(record, previous)
+			if refusal = err; !found || isCNAMEAtApex(record.Type, relative) {
 				continue
 			}
+			value = last.WithProxy(record.Type, grant.Proxied)
 		}
 		resource := model.Desired{
 			Key: key, Value: value, Mode: grant.Mode, Priority: grant.Priority, Since: now, Rule: grant.Rule, Team: grant.Team, Item: record.Name,
@@ -140,10 +165,20 @@ func publishedValue(record model.PublishedRecord, name model.Name, relative mode
 		return value, err
 	case record.Type == model.CNAME && value.Data[0] == string(name):
 		return value, errors.New("it would be a CNAME to itself, and never resolve")
-	case record.Type == model.CNAME && relative == model.Apex:
+	case isCNAMEAtApex(record.Type, relative):
 		return value, errors.New("a CNAME cannot stand at the zone's apex")
 	}
 	return value, nil
+}
+
+func isCNAMEAtApex(t model.RecordType, name model.RecordName) bool {
+	return t == model.CNAME && name == model.Apex
+}
+
+// Allows says that some rule lets the cluster publish a record, in whichever zone.
+func (p Publisher) Allows(id model.PublishedID) bool {
+	_, err := p.grantsFor(model.Name(id.Name), id.Type)
+	return err == nil
 }
 
 // grantsFor picks the grants that allow a record: in the zones with the longest domain, which

@@ -251,7 +251,7 @@ func (own *app) noteReplaced(listed []model.PublishedRecord) {
 }
 
 // keptIn lists the records that rightly stay because their replacements are refused. Only those
-// that are served count, since a config may have forbidden or moved the name in the meantime.
+// that are served count, since a config may have forbidden the name in the meantime, or another cluster may hold it.
 func (a *publishingWorld) keptIn(zone model.ZoneID, c *cluster) (kept []model.PublishedRecord) {
 	for name, records := range a.apps[c].replaced {
 		for _, record := range records {
@@ -265,7 +265,20 @@ func (a *publishingWorld) keptIn(zone model.ZoneID, c *cluster) (kept []model.Pu
 
 // awaitsMove says that a record stays in the old zone, because the new one has another cluster's.
 func (a *publishingWorld) awaitsMove(key model.Key) bool {
-	return a.rules.moved && key.Zone == a.parentZone() && len(a.wantedIn(a.newParentZone())[key.Name]) > 1
+	if !a.rules.moved || key.Zone != a.parentZone() {
+		return false
+	}
+	rivals := len(a.wantedIn(a.newParentZone())[key.Name])
+	// A kept value counts as wanted only where it is served, so one that has not moved is added here.
+	for _, c := range a.clusters {
+		if c.alive && slices.ContainsFunc(a.keptIn(key.Zone, c), func(r model.PublishedRecord) bool {
+			p := promiseOf(c, r)
+			return p.name == key.Name && a.rules.allows(c, p.name) && !a.serves(model.RecordKey(a.newParentZone(), p.name, r.Type), p.value)
+		}) {
+			rivals++
+		}
+	}
+	return rivals > 1
 }
 
 // checkConflictsShow wants status to tell each cluster of what it asked for and does not have.

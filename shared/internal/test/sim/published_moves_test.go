@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -63,6 +64,34 @@ func TestRandomWorldsWithPublishedNamesThatMove(t *testing.T) {
 		}
 		a.checkSecondRun()
 	})
+}
+
+func TestAKeptValueMovesOrWaitsForTheClusterThatHasItsName(t *testing.T) {
+	violation, trace := simulate(t, 0, func(w *world) {
+		a := newPublishingWorld(w, func(a *publishingWorld) { a.rules = appRules{} })
+		a.begin(false)
+		for _, name := range []string{"web.a", "shop"} {
+			a.want(a.clusters[0], name, model.CNAME)
+			a.want(a.clusters[0], name, model.TXT)
+		}
+		a.checkSettled()
+		moved := appRules{moved: true}
+		a.start("activate", func(ctx context.Context, p *process) bool {
+			p.effects = effects{"root": func() { a.rulesActivated(moved) }}
+			_, err := engine.Activate(ctx, p.view(a.configOf(moved)), remoteStore{p}, "")
+			return err == nil
+		}, func(bool) {})
+		a.checkSettled()
+		has := func(zone model.ZoneID, name model.RecordName) bool {
+			return slices.ContainsFunc(a.keptIn(zone, a.clusters[0]), func(r model.PublishedRecord) bool { return r.Name == string(name)+"."+appsDomain })
+		}
+		if !has(a.newParentZone(), "web.a") || has(a.newParentZone(), "shop") == has(a.parentZone(), "shop") {
+			a.violate("claimed value lost: the old zone has %v, and the new one %v", a.inside(a.parentZone()), a.inside(a.newParentZone()))
+		}
+	})
+	if violation != "" {
+		t.Errorf("%s\n%s", violation, shortTrace(trace))
+	}
 }
 
 // publishIn activates a config, with no fault.
