@@ -18,6 +18,9 @@ type Orphan struct {
 	Domain model.Name
 	// Delegations, for a public zone, are the NS record sets that could point at it.
 	Delegations []model.Key
+	// Child, for a delegation, is the zone that it leads to. Dangling says that its zone is gone.
+	Child    model.ZoneID
+	Dangling bool
 }
 
 // PruneReason is what the history says of a pruned resource.

@@ -238,7 +238,15 @@ func (p prunePass) storeDeletion(ctx context.Context, write pruneWrite) (err err
 	}
 	item.work = p.work[item.Key.Slot()]
 	intent := model.Intent{Action: model.Delete, Sent: p.now(), Domain: item.Domain, Reason: PruneReason}
-	if item.copies, err = p.ledger.Copies.Add(ctx, intent, p.copiesOf(found, found.Native, true)); err != nil {
+	// A restore must know where a delegation leads, or it could bring back one that dangles.
+	if item.Child != "" {
+		intent.Cause = item.Child.Claimant()
+	}
+	copies := p.copiesOf(found, found.Native, true)
+	for i := range copies {
+		copies[i].Dangling = item.Dangling
+	}
+	if item.copies, err = p.ledger.Copies.Add(ctx, intent, copies); err != nil {
 		return err
 	}
 	intent.Before, intent.SettleAfter = found.Value, p.request.lease.doc.Data.Until.Add(settleTime)

@@ -12,6 +12,8 @@ type Copy struct {
 	Ours         bool   `json:"ours,omitempty"`
 	OtherOwner   string `json:"otherOwner,omitempty"`
 	Unmanageable string `json:"unmanageable,omitempty"`
+	// Dangling says that it was a delegation to a cloud's name servers, which no longer had its zone.
+	Dangling bool `json:"dangling,omitempty"`
 }
 
 // Restoration is a write that puts a resource back without owning it. It is stored

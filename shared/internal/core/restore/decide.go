@@ -115,6 +115,10 @@ func (z Zone) create(t Target, r Resource, sets []model.Native) Decision {
 			return ruleWouldUndo(claim)
 		}
 	}
+	if t.Dangling && t.Child == "" {
+		const next = "if its zone exists again, delegate to the name servers that it has now"
+		return Decision{Condition: blocked(model.ZoneMissing, next, "it would lead nowhere: its zone was already gone when it was pruned").Condition.ForPerson()}
+	}
 	if why := z.obstacle(t); why != "" {
 		return blocked(model.ForeignResource, nextForObstacle, "%s", why)
 	}

@@ -11,6 +11,8 @@ import (
 func TestDecide(t *testing.T) {
 	api := record("api", model.A)
 	updated, deleted := change(10, model.Update, api, "1", "2"), change(20, model.Delete, api, "2", "")
+	dangling := change(20, model.Delete, record("old", model.NS), "ns.example", "")
+	dangling.Copy = &model.Copy{Key: dangling.Key, Value: dangling.Before, Dangling: true}
 	holding := func(data string) []model.Resource { return []model.Resource{{Key: api, Value: value(data)}} }
 	sets := func(natives ...model.Native) []model.Resource {
 		return []model.Resource{{Key: api, Native: natives, Unmanageable: "a weighted record"}}
@@ -26,6 +28,7 @@ func TestDecide(t *testing.T) {
 		want    string
 	}{
 		{name: "missing", changes: []model.PastChange{updated, deleted}, want: "create 1"},
+		{name: "a delegation that dangled when it was pruned", changes: []model.PastChange{dangling}, want: "zone-missing"},
 		{name: "as it was", changes: []model.PastChange{updated, deleted}, found: holding("1")},
 		{name: "as we left it", changes: []model.PastChange{updated}, found: holding("2"), want: "update 1"},
 		{name: "changed by somebody", changes: []model.PastChange{updated}, found: holding("9"), want: "foreign-resource"},

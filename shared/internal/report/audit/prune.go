@@ -16,7 +16,7 @@ import (
 // choosePrunable reports the orphans, and lists those whose deletion takes nothing else away.
 func (a *auditor) choosePrunable(ctx context.Context) {
 	// stays has every orphan, with why it must stay, if it must.
-	stays, delegations := map[model.Key]string{}, map[model.Key][]model.Key{}
+	stays, delegations, children := map[model.Key]string{}, map[model.Key][]model.Key{}, map[model.Key]model.ZoneID{}
 	for _, z := range a.audited {
 		for _, key := range z.orphans {
 			stays[key] = ""
@@ -39,7 +39,7 @@ func (a *auditor) choosePrunable(ctx context.Context) {
 				case key.Kind() == model.Zone:
 					delegations[key], stays[key] = a.whyZoneStays(ctx, z, stays)
 				case key.Type == model.NS:
-					stays[key] = a.whyDelegationStays(ctx, z, key, stays)
+					children[key], stays[key] = a.whyDelegationStays(ctx, z, key, stays)
 				}
 				changed = changed || stays[key] != ""
 			}
@@ -48,11 +48,19 @@ func (a *auditor) choosePrunable(ctx context.Context) {
 	for _, z := range a.audited {
 		for _, key := range z.orphans {
 			if a.reportOrphan(z, key, stays[key]); stays[key] == "" {
-				a.report.Prunable = append(a.report.Prunable, engine.Orphan{Resource: z.Resources[key], Domain: z.Domain, Delegations: delegations[key]})
+				orphan := engine.Orphan{Resource: z.Resources[key], Domain: z.Domain, Delegations: delegations[key], Child: children[key]}
+				// A delegation to a cloud's servers whose zone was not found is prunable only if that zone is proved gone.
+				orphan.Dangling = key.Type == model.NS && orphan.Child == "" && slices.ContainsFunc(orphan.Value.Data, isCloudServer)
+				a.report.Prunable = append(a.report.Prunable, orphan)
 			}
 		}
 	}
 	slices.SortFunc(a.report.Prunable, func(x, y engine.Orphan) int { return x.Key.Compare(y.Key) })
+}
+
+func isCloudServer(server string) bool {
+	_, known := cloudOf([]string{server})
+	return known
 }
 
 func goes(stays map[model.Key]string, key model.Key) bool {
@@ -166,17 +174,18 @@ func (z *zone) slotAnswering(target model.Name) model.Key {
 	return model.RecordKey(z.ID, name, "")
 }
 
-func (a *auditor) whyDelegationStays(ctx context.Context, z *zone, key model.Key, stays map[model.Key]string) string {
+// whyDelegationStays also gives the zone that it leads to, if one is found.
+func (a *auditor) whyDelegationStays(ctx context.Context, z *zone, key model.Key, stays map[model.Key]string) (child model.ZoneID, why string) {
 	child, d := a.childOf(ctx, z, z.Resources[key])
 	switch _, ofCloud := cloudOf(z.Resources[key].Value.Data); {
 	case child != "" && !goes(stays, model.ZoneKey(child)):
-		return "it leads to " + string(child) + ", which stays"
+		return child, "it leads to " + string(child) + ", which stays"
 	case child == "" && ofCloud && d == (doubt{}):
-		return a.danglingDoubt(ctx, z, z.Resources[key]).why
+		return "", a.danglingDoubt(ctx, z, z.Resources[key]).why
 	case child == "" && d == (doubt{}):
-		return a.unseenChildDoubt(ctx, z, z.Resources[key]).why
+		return "", a.unseenChildDoubt(ctx, z, z.Resources[key]).why
 	}
-	return d.why
+	return child, d.why
 }
 
 // unseenChildDoubt says why a delegation whose servers are not all one cloud's may lead to a zone that was not found.
