@@ -23,7 +23,10 @@ func init() {
 		{"names: a result is only data", "core/rules/template.go", "case !p.mayNameWith(text):", "case len(p.filters) == 0 && !p.mayNameWith(text):", "core/rules:Filters"},
 		{"addresses: a partial read removes nothing", "core/rules/record.go", "&& unsure {", "&& false && unsure {", "core/rules:TestAddresses"},
 		{"addresses: the old family waits for the new", "core/rules/replace.go", " || n.addresses != old.Addresses", "", "core/rules:TestAddresses"},
-		{"a name that is leaving follows into no loop", "core/plan/resource.go", "case blocks && r.followsIntoLoop(claim):", "case false:", "core/plan:TestNamesThatWouldNotResolve"},
+		{"loops: no update closes one", "core/plan/resource.go", "if r.repointsIntoLoop(claim) {", "if false {", "core/plan:ClosesALoop"},
+		{"loops: nor does an adoption", "core/plan/takeover.go", "case sets.own[r.key] && r.repointsIntoLoop(claim):", "case false:", "core/plan:ClosesALoop"},
+		{"loops: none keeps the value of a cluster that is gone", "core/plan/name.go", "loop := r.passOverLoops()", "var loop model.Condition", "core/plan:ClosesALoop"},
+		{"a shared record that no create of ours explains stays", "core/plan/resource.go", " || r.olderThanItsCreate()", "", "core/plan:DoesNotExplain"},
 		{"addresses: a name that is leaving takes no others", "core/rules/replace.go", "old.Addresses.Choose(data[old.Key.Type])", "data[old.Key.Type]", stories + "addresses"},
 	}...)
 }

@@ -20,6 +20,9 @@ func (p *pass) finish(ctx context.Context, steps []plan.Step) error {
 		if step.Restored {
 			p.retries[step.Key.Slot()] = ledger.RetryOperation
 		}
+		if step.PassedOver && step.Writes() && s.entry(step.Key).Data.Condition == (model.Condition{}) {
+			p.reordered = append(p.reordered, step.Key.Slot())
+		}
 		// A new zone is read again for its name servers. One that waited for its
 		// contents to go may now be free to follow.
 		justMade := step.Verb == plan.Create && step.Writes() && s.entry(step.Key).Data.Origin != ""

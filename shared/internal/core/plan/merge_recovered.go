@@ -34,6 +34,16 @@ func (p planner) withRecoveredValues(s Slot) Slot {
 	return s
 }
 
+// olderThanItsCreate says that a record which clusters may share has our marker, but not the value of
+// our unanswered create. So it may be older than the ledger.
+func (r *decision) olderThanItsCreate() bool {
+	if r.key.Kind() != model.Record || r.whose != ours || r.found.Owner != r.Owner || r.stored.Origin.Owned() || !r.stored.HasIntent(model.Create) {
+		return false
+	}
+	return slices.ContainsFunc(r.claims, func(c Claim) bool { return c.MayBeShared() && !c.Merged }) &&
+		!slices.ContainsFunc(r.stored.Intents, func(i model.Intent) bool { return i.After.SameAnswer(r.found.Value) })
+}
+
 // unsentValues lists the values of a record that none of our unanswered writes has.
 func unsentValues(entry model.Entry, found model.Resource) []string {
 	return slices.DeleteFunc(slices.Clone(found.Value.Data), func(value string) bool {

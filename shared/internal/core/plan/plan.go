@@ -135,6 +135,8 @@ type Step struct {
 	Guarded bool
 	// Restored says that it adopts what a restore put back. The slot is then planned again.
 	Restored bool
+	// PassedOver says that a stronger claim would loop. It gets its condition in the plan after the write.
+	PassedOver bool
 	// Follows, in a cleanup, is the set without whose deletion this one must stay.
 	Follows model.Key
 	// Takeover is set if the step takes a record over from an external-dns.

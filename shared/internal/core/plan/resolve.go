@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -59,10 +60,14 @@ func (p planner) unresolvable(claim Claim) (why model.Condition, blocks bool) {
 		}
 	}
 	if p.loops(claim) {
-		return model.NewCondition(model.RuleUnusable, "it would never resolve: %s leads back to it through CNAMEs", claim.Value).
-			WithNext("change one of the CNAMEs, or the rule, so that they end at an address"), true
+		return loopCondition(claim), true
 	}
 	return why, false
+}
+
+func loopCondition(claim Claim) model.Condition {
+	return model.NewCondition(model.RuleUnusable, "it would never resolve: %s leads back to it through CNAMEs", claim.Value).
+		WithNext("change one of the CNAMEs, or the rule, so that they end at an address")
 }
 
 // hides says whether the NS or DNAME record set cut hides key from resolvers. Glue does not
@@ -164,11 +169,30 @@ func (p planner) loops(claim Claim) bool {
 	return false
 }
 
-// followsIntoLoop says that a name which is leaving would loop if it followed its cluster, so it
-// keeps the value that it has. It never keeps another cluster's value: that cluster may be gone.
-func (r *decision) followsIntoLoop(claim Claim) bool {
-	holder := r.stored.Winner.Claimant
-	return claim.Leaving() && (holder == "" || holder == claim.Claimant) && r.loops(claim)
+// repointsIntoLoop says that a CNAME exists, and that the claim would change it into one that loops.
+func (p planner) repointsIntoLoop(claim Claim) bool {
+	found, exists := p.State.Resources[claim.Key]
+	return exists && p.zone != nil && !found.Hidden && !found.Value.SameAnswer(claim.Value) && p.loops(claim)
+}
+
+// passOverLoops drops the claims that would take a CNAME from another cluster only to make it loop. So
+// it follows the next claim, or goes with its own cluster. why is for those that are still wanted.
+func (r *decision) passOverLoops() (why model.Condition) {
+	entry := r.slot.Entry(r.key)
+	holder := cmp.Or(entry.Winner.Claimant, entry.LastClaim.Claimant)
+	if holder == "" || !entry.Origin.Owned() || r.displacedBy != nil {
+		return why
+	}
+	for ; len(r.claims) > 0; r.claims = r.claims[1:] {
+		claim := r.claims[0]
+		if claim.Claimant == holder || claim.Mode == model.Observe || !r.repointsIntoLoop(claim) {
+			break
+		}
+		if !claim.Leaving() {
+			why = cmp.Or(why, loopCondition(claim))
+		}
+	}
+	return why
 }
 
 func (p planner) aliasAt(key model.Key) model.Value {

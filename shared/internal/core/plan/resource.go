@@ -61,7 +61,7 @@ func (r *decision) decide() Step {
 	}
 	step.Entry, r.whose = r.updateOwnership(step.Entry, r.found)
 	step.Entry.Warning = model.Condition{}
-	step.Entry.Recovered = step.Entry.Recovered && step.Entry.Origin.Owned()
+	step.Entry.Recovered = (step.Entry.Recovered || r.olderThanItsCreate()) && step.Entry.Origin.Owned()
 	step.Entry.MarkerLeft = step.Entry.MarkerLeft && r.whose == notOurs && r.found.Owner == r.Owner
 	shrunk, shrinks := r.shrinkPool(step)
 	switch {
@@ -142,8 +142,6 @@ func (r *decision) decideClaimed(step Step) Step {
 		step = r.create(step, claim)
 	case r.whose == notOurs:
 		step = r.decideNotOurs(step, claim)
-	case blocks && r.followsIntoLoop(claim):
-		return step.blocked(warning)
 	default:
 		step = r.decideOurs(step, claim)
 	}
@@ -315,6 +313,9 @@ func (r *decision) decideOurs(step Step, claim Claim) Step {
 	if at := slices.IndexFunc(r.claims, func(c Claim) bool { return c.Mode == model.Adopt }); at >= 0 && step.Entry.Recovered {
 		step.Entry.Recovered, step.Verb = false, Adopt
 		step.DecidedBy = append(step.DecidedBy, r.claims[at].Claimant)
+	}
+	if r.repointsIntoLoop(claim) {
+		return step.blocked(loopCondition(claim))
 	}
 	target := r.valueToWrite(step.Entry, claim.Value)
 	switch found, held := r.found, r.stored.Winner; {

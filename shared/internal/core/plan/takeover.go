@@ -168,6 +168,8 @@ func (r *decision) takeOver(step Step, claim Claim) (Step, bool) {
 		step.Entry.Origin, step.Entry.Value, step.Entry.Handle = "", model.Value{}, ""
 		return step.blocked(model.NewCondition(model.ForeignResource, "it cannot be adopted: by its TXT record, another external-dns may own it").
 			WithNext("have that external-dns give the name up, or correct the rule's owner")), true
+	case sets.own[r.key] && r.repointsIntoLoop(claim):
+		return step.blocked(loopCondition(claim)), true
 	case sets.own[r.key] && !found.Value.SameAnswer(claim.Value):
 		step.Entry.Origin, step.Entry.Value = model.Adopted, found.Value
 		step.Verb, step.Reason = Update, fmt.Sprintf("%s adopts it from its external-dns (rule %s)", claim.Claimant.Name(), claim.Rule)
