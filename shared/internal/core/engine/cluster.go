@@ -119,7 +119,7 @@ func (s *clusterSyncer) sync(ctx context.Context, request syncRequest) syncResul
 				return syncResult{err: err}
 			}
 			next = s.startCleanups(ctx, doc.Data, next, request)
-			next = s.applySafety(doc.Data, next, request, noGrace)
+			next = s.applySafety(ctx, doc.Data, next, request, noGrace)
 		}
 		published = append(published, next.Claims.Pending...)
 		if next.Claims, err = withoutCompleted(ctx, s.ledger, request.id.Claimant(), next.Claims, published); err != nil {
@@ -252,6 +252,6 @@ func (s *clusterSyncer) upToDate(ctx context.Context, request syncRequest, doc *
 	default:
 		return false
 	}
-	next = s.applySafety(c, next, request, nil)
+	next = s.applySafety(ctx, c, next, request, nil)
 	return !doc.Differs(next) && !nothingToKeep(next)
 }

@@ -32,7 +32,7 @@ func (s *session) graceEnd(until, readAt time.Time) time.Time {
 
 // withGrace adds to a living cluster's next claims those that it has stopped wanting, while
 // their grace lasts. noGrace are replaced resources that must go before their replacement can come.
-func (s *clusterSyncer) withGrace(stored, next ledger.Cluster, request syncRequest, noGrace map[model.Key]bool) []model.Desired {
+func (s *clusterSyncer) withGrace(ctx context.Context, stored, next ledger.Cluster, request syncRequest, noGrace map[model.Key]bool) []model.Desired {
 	approved := s.lossesApproved(stored, next)
 	var desired []model.Desired
 	for _, d := range next.Claims.Desired {
@@ -64,6 +64,9 @@ func (s *clusterSyncer) withGrace(stored, next ledger.Cluster, request syncReque
 			desired = append(desired, old)
 		}
 	}
+	rules.KeepOutOfLoops(desired, stored.Claims.Desired, func(zone model.ZoneRef) (model.ZoneRef, error) {
+		return s.rules.lookups.resolve(ctx, zone, next.Facts.ID, request.lookupWait)
+	})
 	slices.SortFunc(desired, func(a, b model.Desired) int { return a.Key.Compare(b.Key) })
 	return desired
 }

@@ -10,7 +10,7 @@ import (
 
 // applySafety gives a cluster's next document its grace, and says of each new withdrawal
 // whether the deletions that follow can be held.
-func (s *clusterSyncer) applySafety(stored, next ledger.Cluster, request syncRequest, noGrace map[model.Key]bool) ledger.Cluster {
+func (s *clusterSyncer) applySafety(ctx context.Context, stored, next ledger.Cluster, request syncRequest, noGrace map[model.Key]bool) ledger.Cluster {
 	next.Publishing.Exemption = s.publishingExemption(stored, next)
 	fromSafety := func(d model.Desired) bool { return d.InGrace() || !d.DelegatedUntil.IsZero() || d.Approved }
 	if s.Config.Safety == nil && !slices.ContainsFunc(stored.Claims.Desired, fromSafety) ||
@@ -19,7 +19,7 @@ func (s *clusterSyncer) applySafety(stored, next ledger.Cluster, request syncReq
 	}
 	if !next.Gone {
 		leaving := next.Claims.Leaving
-		next.Claims = stored.Claims.WithDesired(s.withGrace(stored, next, request, noGrace), s.rules.withdrawal)
+		next.Claims = stored.Claims.WithDesired(s.withGrace(ctx, stored, next, request, noGrace), s.rules.withdrawal)
 		// A withdrawal may have been made, or changed, for another reason than a dropped claim.
 		next.Claims = next.Claims.WithWithdrawals(leaving)
 	}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
 	"github.com/zonewarden/zonewarden/shared/internal/driver"
@@ -40,6 +41,56 @@ func (e *evaluation) loopingItems(desired []model.Desired) []model.RuleItem {
 		}
 	}
 	return looping
+}
+
+// KeepOutOfLoops gives a name that is leaving its previous value back, if it has followed the cluster
+// into a loop through another zone. It lists those names, with the values that they did not get.
+func KeepOutOfLoops(desired, previous []model.Desired, resolve Resolver) (looping []model.Desired) {
+	for i, old := range desired {
+		if !old.Leaving() || old.Key.Type != model.CNAME {
+			continue
+		}
+		at := slices.IndexFunc(previous, func(was model.Desired) bool { return was.Key == old.Key })
+		if at >= 0 && !previous[at].Value.SameAnswer(old.Value) && loopsAcrossZones(old, desired, resolve) {
+			looping, desired[i].Value = append(looping, old), previous[at].Value
+		}
+	}
+	return looping
+}
+
+func loopsAcrossZones(start model.Desired, desired []model.Desired, resolve Resolver) bool {
+	others := slices.DeleteFunc(slices.Clone(desired), func(d model.Desired) bool { return d.Key.Type != model.CNAME || d.Key == start.Key })
+	if !slices.ContainsFunc(others, func(d model.Desired) bool { return d.Key.Zone != start.Key.Zone }) {
+		return false
+	}
+	for chain := []model.Desired{start}; len(chain) > 0; chain = chain[1:] {
+		from := chain[0]
+		if from.Key != start.Key && pointsAt(from, start.Key, resolve) {
+			return true
+		}
+		others = slices.DeleteFunc(others, func(d model.Desired) bool {
+			reached := pointsAt(from, d.Key, resolve)
+			if reached {
+				chain = append(chain, d)
+			}
+			return reached
+		})
+	}
+	return false
+}
+
+// pointsAt says whether a CNAME's value is a record's name. No rule may lead to that record's
+// zone any more, so its domain is looked up, but only if the rest of the name fits.
+func pointsAt(alias model.Desired, key model.Key, resolve Resolver) bool {
+	domain, fits := strings.CutPrefix(alias.Value.Data[0], string(key.Name)+".")
+	if !fits {
+		return false
+	}
+	zone, err := driver.ParseZone(string(key.Zone))
+	if err == nil && zone.Domain == "" {
+		zone, err = resolve(zone)
+	}
+	return err == nil && zone.Domain == model.Name(domain)
 }
 
 // checkNestedZones notes on each link the private zones that it could hide names

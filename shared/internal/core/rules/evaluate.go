@@ -54,6 +54,9 @@ func Evaluate(rules []Rule, cluster model.Cluster, previous Previous, resolve Re
 		desired = slices.DeleteFunc(e.previous, func(old model.Desired) bool { return !old.Leaving() && !e.teams.withinBounds(cluster, old) })
 	} else {
 		desired = append(desired, e.replaced(desired)...)
+		for _, old := range KeepOutOfLoops(desired, e.previous, resolve) {
+			e.report(model.NewCondition(model.RuleUnusable, "rule %q: the old name %s keeps its value, because %s leads back to it through CNAMEs", old.Rule, old.Key.Name, old.Value))
+		}
 	}
 	since := map[model.Key]time.Time{}
 	for _, resource := range previous.Desired {
