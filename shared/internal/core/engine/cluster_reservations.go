@@ -192,7 +192,7 @@ func (r *reserver) loadUnreserved(ctx context.Context) error {
 		return err
 	}
 	unreserved := map[string][]model.ClusterID{}
-	if err != nil || r.preview || last.Data.Generation < r.active.Generation {
+	if err != nil || r.preview || last.Data.Generation < r.active.Generation || last.Data.Unreserved {
 		for doc, err := range skipUndecodable(r.ledger.Clusters.All(ctx), func(error) {}) {
 			if err != nil {
 				return err
@@ -204,6 +204,19 @@ func (r *reserver) loadUnreserved(ctx context.Context) error {
 	}
 	r.unreserved = unreserved
 	return nil
+}
+
+// anyUnreserved says that some cluster may use a name that it has yet to reserve. One that cannot be read from the ledger may.
+func (r *reserver) anyUnreserved(ctx context.Context) bool {
+	if !slices.ContainsFunc(r.Config.Rules, rules.Rule.HasFilter) {
+		return false
+	}
+	for doc, err := range r.ledger.Clusters.All(ctx) {
+		if err != nil || len(r.usedWithoutReservation(doc.Data)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // releasing calls write, which stores or removes a cluster's document. It then removes the pointers

@@ -25,6 +25,8 @@ type sweeper struct {
 	finished *ledger.SweepShard
 	// failed are the clusters that it has left to a tick.
 	failed map[model.ClusterID]bool
+	// missedCluster says that it could not bring some cluster's document up to date.
+	missedCluster bool
 }
 
 // sweepRequest asks for a whole sweep or, if the shard has a stage, for that shard.
@@ -143,6 +145,7 @@ func (s *sweeper) startClusters(ctx context.Context, shard ledger.SweepShard, un
 	return startStage(ctx, s.work, shard, until, slices.Collect(maps.Keys(all)), clusterTask, func(id model.ClusterID) error {
 		doc, err := cached.Clusters.Get(ctx, id)
 		if ledger.Undecodable(err) {
+			s.missedCluster = true
 			return nil // reported with the list
 		}
 		s.report.include(id, s.work.tasks.event)
@@ -184,7 +187,9 @@ func (s *sweeper) listClusters(ctx context.Context, shard ledger.SweepShard, unt
 // syncCluster goes on past a cluster that fails, but only once that cluster has a
 // work item: no event will come again to ask for it.
 func (s *sweeper) syncCluster(ctx context.Context, id model.ClusterID) error {
-	err := s.work.syncCluster(ctx, syncRequest{id: id, lookupWait: lookupWait}).err
+	result := s.work.syncCluster(ctx, syncRequest{id: id, lookupWait: lookupWait})
+	s.missedCluster = s.missedCluster || !result.stored
+	err := result.err
 	if err == nil || errors.Is(err, ErrNotActive) {
 		return err
 	}

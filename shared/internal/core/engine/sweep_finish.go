@@ -53,6 +53,7 @@ func (s *sweeper) recordOutcome(ctx context.Context, findings []Finding) error {
 		}
 		now := s.now()
 		last.Names = s.ledger.Clusters.CheckNames(ctx, *last, s.active.Generation, now)
+		last.Unreserved = s.leavesUnreserved(ctx, *last)
 		last.Finished, last.Generation = now, max(last.Generation, s.finished.Generation)
 		if last.ShardFailed.Before(s.finished.Began) {
 			last.Succeeded = last.Finished
@@ -65,6 +66,17 @@ func (s *sweeper) recordOutcome(ctx context.Context, findings []Finding) error {
 		return err
 	}
 	return s.ledger.ExpirePast(ctx, s.now())
+}
+
+// leavesUnreserved gives Sweep.Unreserved for the sweep that has finished. A sweep goes on past
+// a cluster that it cannot store, and that cluster's names must not count as free.
+func (s *sweeper) leavesUnreserved(ctx context.Context, last ledger.Sweep) bool {
+	if generation := s.finished.Generation; generation < last.Generation || generation == last.Generation && !last.Unreserved {
+		return last.Unreserved
+	}
+	// The last shard does not know what the others have missed.
+	mayHaveMissed := s.missedCluster || s.finished.Stage != ""
+	return mayHaveMissed && s.work.clusters.names.anyUnreserved(ctx)
 }
 
 // ownFailures are those that no cluster's status shows.

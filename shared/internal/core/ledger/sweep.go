@@ -13,6 +13,8 @@ type Sweep struct {
 	Finished time.Time `json:"finished"`
 	// Generation is the newest under which a whole sweep has run.
 	Generation int `json:"generation,omitempty"`
+	// Unreserved says that the sweeps under Generation have missed a cluster which may have a name still to reserve.
+	Unreserved bool `json:"unreserved,omitempty"`
 	// Succeeded is when a sweep last finished without an error.
 	Succeeded time.Time `json:"succeeded,omitzero"`
 	// ShardFailed is when a shard of a sweep last met one.

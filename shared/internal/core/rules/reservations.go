@@ -28,13 +28,18 @@ func Reservations(rules []Rule, cluster model.Cluster, previous []model.Reservat
 	return list.all
 }
 
+// HasFilter says that one of the rule's templates has a filter. Only such a rule makes names to reserve.
+func (r Rule) HasFilter() bool {
+	return slices.ContainsFunc(r.templates(), func(used usedTemplate) bool { return used.template.hasFilter() })
+}
+
 type reservationList struct {
 	cluster       model.Cluster
 	previous, all []model.Reservation
 }
 
 func (l *reservationList) addRule(rule Rule) {
-	if !slices.ContainsFunc(rule.templates(), func(used usedTemplate) bool { return used.template.hasFilter() }) {
+	if !rule.HasFilter() {
 		return
 	}
 	fill := factsOf(l.cluster, rule.Maps)
