@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,24 +21,34 @@ func (t Clusters) ReadMany(ctx context.Context, ids []model.ClusterID) (map[mode
 	for _, id := range ids {
 		wanted[clusterID(id)] = id
 	}
-	for left := slices.Sorted(maps.Keys(wanted)); len(left) > smallPage; {
-		r := store.Range{Partition: t.partition, After: strings.TrimSuffix(left[0], "c"), Limit: min(bulkPage, documentsPerHit*len(left))}
-		documents, err := t.store.List(ctx, r)
-		if err != nil {
-			return nil, fmt.Errorf("reading the ledger: %w", err)
+	left := slices.Sorted(maps.Keys(wanted))
+	if len(left) <= smallPage {
+		return found, nil
+	}
+	startAtNext := func(r *store.Range) {
+		r.After, r.Limit = strings.TrimSuffix(left[0], "c"), min(bulkPage, documentsPerHit*len(left))
+	}
+	first, hitsInPage := store.Range{Partition: t.partition}, 0
+	startAtNext(&first)
+	next := func(r *store.Range) bool {
+		left = slices.DeleteFunc(left, func(id string) bool { return id <= r.After })
+		if r.Limit > documentsPerHit*hitsInPage || len(left) <= smallPage {
+			return false
 		}
-		before := len(found)
-		for _, document := range documents {
-			if id, isWanted := wanted[document.Key.ID]; isWanted {
-				if doc, err := decode[Cluster](document); err == nil {
-					found[id] = doc
-				}
+		hitsInPage = 0
+		startAtNext(r)
+		return true
+	}
+	for document, err := range list(ctx, t.store, first, next) {
+		if err != nil {
+			return nil, err
+		}
+		if id, isWanted := wanted[document.Key.ID]; isWanted {
+			if doc, err := decode[Cluster](document); err == nil {
+				found[id] = doc
+				hitsInPage++
 			}
 		}
-		if len(documents) < r.Limit || len(documents) > documentsPerHit*(len(found)-before) {
-			break
-		}
-		left = slices.DeleteFunc(left, func(id string) bool { return id <= documents[len(documents)-1].Key.ID })
 	}
 	return found, nil
 }

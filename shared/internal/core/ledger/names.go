@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"strings"
 	"time"
@@ -67,25 +66,7 @@ func (t Clusters) Remove(ctx context.Context, doc *Doc[Cluster]) error {
 // notAnnounced reads the other clusters, and steps over the range of the announced ones.
 func (t Clusters) notAnnounced(ctx context.Context) iter.Seq2[*Doc[Cluster], error] {
 	announced := groupPrefix(string(model.Announced) + ":")
-	return func(yield func(*Doc[Cluster], error) bool) {
-		for r := (store.Range{Partition: t.partition, Limit: smallPage}); ; r.Limit = bulkPage {
-			documents, err := t.store.List(ctx, r)
-			if err != nil {
-				yield(nil, fmt.Errorf("reading the ledger: %w", err))
-				return
-			}
-			for _, document := range documents {
-				if r.After = document.Key.ID; strings.HasPrefix(r.After, announced) {
-					r.After = announced + "z"
-				} else if !yield(decode[Cluster](document)) {
-					return
-				}
-			}
-			if len(documents) < r.Limit {
-				return
-			}
-		}
-	}
+	return decodeEach[Cluster](listSkipping(ctx, t.store, store.Range{Partition: t.partition, Limit: smallPage}, bulkPage, skipPrefix(announced)))
 }
 
 // addMissingNames fails on a cluster that cannot be decoded, since its name is unknown.

@@ -2,8 +2,7 @@ package ledger
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
 	"github.com/zonewarden/zonewarden/shared/internal/store"
@@ -42,27 +41,7 @@ func (t Reservations) Put(ctx context.Context, ref ReservationRef) error {
 // Rivals reads the pointers of other clusters that make the same name from other values.
 // Thousands may make it from the same ones, so it skips over those.
 func (t Reservations) Rivals(ctx context.Context, own ReservationRef) ([]*Doc[ReservationRef], error) {
-	var rivals []*Doc[ReservationRef]
-	for r := (store.Range{Partition: t.partition, Prefix: hash(own.Name), Limit: smallPage}); ; {
-		documents, err := t.store.List(ctx, r)
-		if err != nil {
-			return nil, fmt.Errorf("reading the ledger: %w", err)
-		}
-		for _, document := range documents {
-			if r.After = document.Key.ID; strings.HasPrefix(r.After, own.prefix()) {
-				r.After = own.prefix() + "z"
-				continue
-			}
-			doc, err := decode[ReservationRef](document)
-			if err != nil {
-				return nil, err
-			}
-			if doc.Data.Cluster != own.Cluster {
-				rivals = append(rivals, doc)
-			}
-		}
-		if len(documents) < r.Limit {
-			return rivals, nil
-		}
-	}
+	first := store.Range{Partition: t.partition, Prefix: hash(own.Name), Limit: smallPage}
+	docs, err := Collect(decodeEach[ReservationRef](listSkipping(ctx, t.store, first, smallPage, skipPrefix(own.prefix()))))
+	return slices.DeleteFunc(docs, func(doc *Doc[ReservationRef]) bool { return doc.Data.Cluster == own.Cluster }), err
 }

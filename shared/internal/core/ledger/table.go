@@ -117,24 +117,7 @@ func (t Table[T]) replace(ctx context.Context, id string, next func(was T) T) er
 // scan reads the documents whose id has a prefix, in pages that start at the
 // given size, fetching each only when it is needed.
 func (t Table[T]) scan(ctx context.Context, prefix string, page int) iter.Seq2[*Doc[T], error] {
-	return func(yield func(*Doc[T], error) bool) {
-		for r := (store.Range{Partition: t.partition, Prefix: prefix, Limit: page}); ; r.Limit = bulkPage {
-			documents, err := t.store.List(ctx, r)
-			if err != nil {
-				yield(nil, fmt.Errorf("reading the ledger: %w", err))
-				return
-			}
-			for _, document := range documents {
-				if !yield(decode[T](document)) {
-					return
-				}
-				r.After = document.Key.ID
-			}
-			if len(documents) < r.Limit {
-				return
-			}
-		}
-	}
+	return decodeEach[T](list(ctx, t.store, store.Range{Partition: t.partition, Prefix: prefix, Limit: page}, inBulk))
 }
 
 // Collect reads a sequence to its end.

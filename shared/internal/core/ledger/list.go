@@ -1,0 +1,88 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/zonewarden/zonewarden/shared/internal/store"
+)
+
+// list reads a range in pages, fetching each only when it is needed. After a full page, next is given
+// the range that follows it. It may change that range, and says whether to go on.
+func list(ctx context.Context, from store.Reader, first store.Range, next func(*store.Range) bool) iter.Seq2[store.Document, error] {
+	return func(yield func(store.Document, error) bool) {
+		for r := first; ; {
+			documents, err := from.List(ctx, r)
+			if err != nil {
+				yield(store.Document{}, fmt.Errorf("reading the ledger: %w", err))
+				return
+			}
+			for _, document := range documents {
+				if !yield(document, nil) {
+					return
+				}
+				r.After = document.Key.ID
+			}
+			if len(documents) < r.Limit || !next(&r) {
+				return
+			}
+		}
+	}
+}
+
+// inBulk is list's next, for reading to the end.
+func inBulk(r *store.Range) bool {
+	r.Limit = bulkPage
+	return true
+}
+
+func listAll(ctx context.Context, from store.Reader, partition string) iter.Seq2[store.Document, error] {
+	return list(ctx, from, store.Range{Partition: partition, Limit: bulkPage}, inBulk)
+}
+
+// listSkipping reads a range, apart from some stretches of ids. skipTo gives "" for an id that is wanted,
+// and for any other the end of its stretch, where the next page then starts.
+func listSkipping(ctx context.Context, from store.Reader, first store.Range, laterLimit int, skipTo func(id string) string) iter.Seq2[store.Document, error] {
+	documents := list(ctx, from, first, func(r *store.Range) bool {
+		r.After, r.Limit = max(r.After, skipTo(r.After)), laterLimit
+		return true
+	})
+	return only(documents, func(document store.Document) bool { return skipTo(document.Key.ID) == "" })
+}
+
+// skipPrefix is listSkipping's skipTo, for the ids that have a prefix.
+func skipPrefix(prefix string) func(id string) string {
+	return func(id string) string {
+		if strings.HasPrefix(id, prefix) {
+			return prefix + "z"
+		}
+		return ""
+	}
+}
+
+func only(documents iter.Seq2[store.Document, error], wanted func(store.Document) bool) iter.Seq2[store.Document, error] {
+	return func(yield func(store.Document, error) bool) {
+		for document, err := range documents {
+			if (err != nil || wanted(document)) && !yield(document, err) {
+				return
+			}
+		}
+	}
+}
+
+// decodeEach goes on after a document that cannot be decoded.
+func decodeEach[T any](documents iter.Seq2[store.Document, error]) iter.Seq2[*Doc[T], error] {
+	return func(yield func(*Doc[T], error) bool) {
+		for document, err := range documents {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(decode[T](document)) {
+				return
+			}
+		}
+	}
+}
