@@ -48,6 +48,9 @@ NAME names a record (in full, or relative to its zone), a zone or a cluster.`, l
 			if err != nil {
 				return err
 			}
+			if l, err = l.ForHistoryOf(cmd.Context(), spellingsOf(strings.Join(args, ""), *cluster)...); err != nil {
+				return err
+			}
 			past, err := l.ReadPast(cmd.Context())
 			if err != nil {
 				return err
@@ -84,6 +87,17 @@ func ownLedger(ctx context.Context, a *app.App) (*ledger.Ledger, error) {
 // isChosen applies a NAME and a --cluster, either of which may be empty.
 func isChosen(d model.HistoryEntry, name, cluster string) bool {
 	return (name == "" || isNamed(d, name) || isCausedBy(d, name)) && (cluster == "" || isCausedBy(d, cluster))
+}
+
+// spellingsOf lists what isChosen looks for in a change.
+func spellingsOf(name, cluster string) []string {
+	var spellings []string
+	for _, text := range []string{name, cluster} {
+		if id, _ := query.Normalise(text); text != "" {
+			spellings = append(spellings, text, id)
+		}
+	}
+	return slices.Compact(spellings)
 }
 
 func isNamed(d model.HistoryEntry, text string) bool {

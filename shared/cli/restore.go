@@ -86,7 +86,11 @@ It runs the ledger's active config. Only the store and the owner are read from t
 }
 
 func (c *console) restore(ctx context.Context, a *app.App, selector restoreSelector, flags runFlags) error {
-	past, err := engine.ReadPast(ctx, ledger.Open(a.Store))
+	l, err := ledger.Open(a.Store).ForRestoreOf(ctx, spellingsOf(selector.name, selector.cluster)...)
+	if err != nil {
+		return err
+	}
+	past, err := engine.ReadPast(ctx, l)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (r *Run) Forget(ctx context.Context, id model.ClusterID) error {
 // force, even for a later cluster of the same id, until it is undone.
 func (r *Run) Release(ctx context.Context, id model.ClusterID) error {
 	request := syncRequest{id: id, release: new(true)}
-	for doc, err := range skipUndecodable(r.ledger.Entries.All(ctx), r.report.addError) {
+	for doc, err := range skipUndecodable(r.ledger.Entries.Mentioning(ctx, id), r.report.addError) {
 		if err != nil {
 			return err
 		}

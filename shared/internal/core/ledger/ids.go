@@ -3,6 +3,7 @@ package ledger
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
 )
@@ -21,6 +22,16 @@ func groupPrefix(group string) string { return hash(group) }
 func clusterID(id model.ClusterID) string { return groupPrefix(id.Group()) + hash(id) + "c" }
 
 func zonePrefix(zone model.ZoneID) string { return hash(zone) }
+
+// afterEveryKind, after a zone's prefix, is greater than every id in that zone.
+const afterEveryKind = "zz"
+
+// zonePrefixIn gives the zone's prefix in the id of something in a zone.
+func zonePrefixIn(id string) string { return id[:strings.IndexByte(id, '.')+1] }
+
+func isOfKind(id string, kind model.ResourceKind) bool {
+	return strings.HasPrefix(id[len(zonePrefixIn(id)):], string(kind))
+}
 
 func kindPrefix(zone model.ZoneID, kind model.ResourceKind) string {
 	return zonePrefix(zone) + string(kind) + "."
