@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
@@ -134,9 +135,41 @@ func bounded(entries []model.HistoryEntry) []model.HistoryEntry {
 // Everything reads the whole history, oldest first. If a document cannot be decoded,
 // the rest comes with the error.
 func (t Histories) Everything(ctx context.Context) ([]model.HistoryEntry, error) {
+	return oldestFirst(t.All(ctx))
+}
+
+// HistoryAt is Everything for the slots of some keys, and for each slot in any zone that could have a
+// name. A zone that is gone is known only from its history, so it steps through the whole table.
+func HistoryAt(ctx context.Context, from store.Reader, name model.Name, keys []model.Key) ([]model.HistoryEntry, error) {
+	var inAnyZone []string
+	for _, relative := range append(relativeNames(string(name)), string(model.Apex)) {
+		slot := slotPrefix(model.Key{Name: model.RecordName(relative)})
+		inAnyZone = append(inAnyZone, strings.TrimPrefix(slot, zonePrefixIn(slot)))
+	}
+	inZone := map[string][]string{}
+	for _, key := range keys {
+		zone := zonePrefix(key.Zone)
+		inZone[zone] = append(inZone[zone], strings.TrimPrefix(slotPrefix(key), zone))
+	}
+	skipTo := func(id string) string {
+		zone := zonePrefixIn(id)
+		rest, next := id[len(zone):], afterEveryKind
+		for _, slot := range slices.Concat(inAnyZone, inZone[zone]) {
+			if strings.HasPrefix(rest, slot) {
+				return ""
+			} else if slot > rest {
+				next = min(next, slot)
+			}
+		}
+		return zone + next
+	}
+	return oldestFirst(decodeEach[History](listSkipping(ctx, from, store.Range{Partition: "history", Limit: bulkPage}, bulkPage, skipTo)))
+}
+
+func oldestFirst(docs iter.Seq2[*Doc[History], error]) ([]model.HistoryEntry, error) {
 	var entries []model.HistoryEntry
 	var damage error
-	for doc, err := range t.All(ctx) {
+	for doc, err := range docs {
 		switch {
 		case Undecodable(err):
 			damage = err

@@ -47,7 +47,7 @@ func Open(s store.Store) *Ledger {
 		Issuers:      Issuers{Table[IssuerRef]{s, "issuers"}},
 		Reservations: Reservations{Table[ReservationRef]{s, "reservations"}},
 		Claims:       Claims{Table[Ref]{s, "claims"}},
-		Entries:      Entries{Table[model.Entry]{s, "entries"}},
+		Entries:      Entries{Table: Table[model.Entry]{s, "entries"}},
 		Queue:        WorkItems{Table[WorkItem]{s, "due"}},
 		Leases:       Leases{Table[Lease]{s, "leases"}},
 		History:      Histories{Table[History]{s, "history"}},
@@ -61,6 +61,9 @@ func Open(s store.Store) *Ledger {
 // InMemoryCopy gives a private copy of the ledger in a store. It reads whole tables
 // in bulk, and what is written to it reaches no store.
 func InMemoryCopy(r store.Reader) *Ledger { return Open(memory.Copy(r)) }
+
+// LazyCopy is InMemoryCopy for work that may need only a few documents. It reads just those, until they are many.
+func LazyCopy(r store.Reader) *Ledger { return Open(memory.LazyCopy(r)) }
 
 // InMemoryCopy gives a private copy of this ledger.
 func (l *Ledger) InMemoryCopy() *Ledger { return InMemoryCopy(l.store) }

@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"context"
-	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
@@ -21,20 +21,42 @@ func (l *Ledger) Zones(ctx context.Context, report func(error)) (map[model.ZoneI
 
 // addZones reads the first document of each zone, and skips the rest.
 func addZones[T any](ctx context.Context, t Table[T], zones map[model.ZoneID]bool, zoneOf func(T) model.ZoneID, report func(error)) error {
-	const afterEveryKind = "zz"
-	for r := (store.Range{Partition: t.partition, Limit: 1}); ; {
-		documents, err := t.store.List(ctx, r)
-		if err != nil {
-			return fmt.Errorf("reading the ledger: %w", err)
-		} else if len(documents) == 0 {
-			return nil
-		}
-		r.After = documents[0].Key.ID
-		doc, err := decode[T](documents[0])
-		if err != nil {
+	skipTo := ""
+	next := func(r *store.Range) bool {
+		r.After = max(r.After, skipTo)
+		return true
+	}
+	for doc, err := range decodeEach[T](list(ctx, t.store, store.Range{Partition: t.partition, Limit: 1}, next)) {
+		if Undecodable(err) {
 			report(err)
+		} else if err != nil {
+			return err
 		} else if zone := zoneOf(doc.Data); strings.HasPrefix(doc.id, zonePrefix(zone)) {
-			zones[zone], r.After = true, max(r.After, zonePrefix(zone)+afterEveryKind)
+			zones[zone], skipTo = true, zonePrefix(zone)+afterEveryKind
+		}
+	}
+	return nil
+}
+
+// EntriesOfEachZone reads one entry of each zone that has any, and also the zone's own. It steps over
+// the rest, so a zone of any size takes at most one more request.
+func EntriesOfEachZone(ctx context.Context, from store.Reader) iter.Seq2[*Doc[model.Entry], error] {
+	return func(yield func(*Doc[model.Entry], error) bool) {
+		seen := ""
+		skipTo := func(id string) string {
+			// A zone's own entry comes after those of every other kind.
+			if own := seen + string(model.Zone); zonePrefixIn(id) == seen && id < own {
+				return own
+			}
+			return ""
+		}
+		for doc, err := range decodeEach[model.Entry](listSkipping(ctx, from, store.Range{Partition: "entries", Limit: bulkPage}, bulkPage, skipTo)) {
+			if err == nil {
+				seen = zonePrefixIn(doc.id)
+			}
+			if !yield(doc, err) {
+				return
+			}
 		}
 	}
 }

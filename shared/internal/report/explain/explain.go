@@ -66,10 +66,15 @@ const (
 // explainer holds the state needed to build one Explanation.
 type explainer struct {
 	engine.Readers
-	ledger   *ledger.Ledger
-	name     model.Name
-	from     model.Network
-	clusters []ledger.Cluster
+	stored store.Reader
+	// ledger reads only what is asked for, and inBulk reads whole tables.
+	ledger, inBulk *ledger.Ledger
+	name           model.Name
+	from           model.Network
+	clusters       []ledger.Cluster
+	// known has the zones in the ledger and the config, each with its domain if that is known without
+	// calling the provider.
+	known map[model.ZoneID]model.Name
 	// refs holds what is known of each zone, under every spelling of its id seen so far.
 	refs   map[model.ZoneID]model.ZoneRef
 	unread []string
@@ -79,7 +84,10 @@ type explainer struct {
 
 // Name explains a name as seen from a network, which may be empty.
 func Name(ctx context.Context, readers engine.Readers, stored store.Reader, name model.Name, from model.Network) (Explanation, error) {
-	q := &explainer{Readers: readers, ledger: ledger.InMemoryCopy(stored), name: name, from: from, refs: map[model.ZoneID]model.ZoneRef{}, unread: []string{}}
+	q := &explainer{
+		Readers: readers, stored: stored, ledger: ledger.LazyCopy(stored), inBulk: ledger.InMemoryCopy(stored),
+		name: name, from: from, refs: map[model.ZoneID]model.ZoneRef{}, unread: []string{},
+	}
 	root, err := q.ledger.Root.Get(ctx)
 	if err == nil {
 		err = engine.CheckOwner(root, readers.Config.Owner)
@@ -87,7 +95,8 @@ func Name(ctx context.Context, readers engine.Readers, stored store.Reader, name
 	if err != nil {
 		return Explanation{}, err
 	}
-	for doc, err := range q.ledger.ClustersWithPublished(ctx) {
+	// A rule may make the name from any cluster's facts, so every cluster is read.
+	for doc, err := range q.inBulk.ClustersWithPublished(ctx) {
 		if q.noteDamage(err) {
 			continue
 		} else if err != nil {
@@ -97,6 +106,9 @@ func Name(ctx context.Context, readers engine.Readers, stored store.Reader, name
 	}
 	slices.SortFunc(q.clusters, func(a, b ledger.Cluster) int { return cmp.Compare(a.Facts.ID, b.Facts.ID) })
 
+	if q.known, err = q.knownZones(ctx); err != nil {
+		return Explanation{}, err
+	}
 	e := Explanation{Name: string(name), From: string(from.ID)}
 	if e.Zones, err = q.zones(ctx); err != nil {
 		return Explanation{}, err
@@ -240,7 +252,7 @@ func (q *explainer) answered(zone Zone, existing []Zone) Verdict {
 }
 
 func (q *explainer) changes(ctx context.Context, zones []Zone) ([]result.HistoryEntry, error) {
-	all, err := q.ledger.History.Everything(ctx)
+	all, err := ledger.HistoryAt(ctx, q.stored, q.name, slotsIn(zones))
 	entries := []result.HistoryEntry{}
 	for _, entry := range all {
 		named := entry.Key.Kind() == model.Record && entry.Key.Name.Under(entry.Domain) == q.name
@@ -249,6 +261,18 @@ func (q *explainer) changes(ctx context.Context, zones []Zone) ([]result.History
 		}
 	}
 	return entries[max(0, len(entries)-lastChanges):], err
+}
+
+// slotsIn lists the slots of all the resources that affect the name.
+func slotsIn(zones []Zone) []model.Key {
+	var slots []model.Key
+	for _, zone := range zones {
+		for _, key := range zone.keys {
+			slots = append(slots, key.Slot())
+		}
+	}
+	slices.SortFunc(slots, model.Key.Compare)
+	return slices.Compact(slots)
 }
 
 // affectsName reports whether a resource affects how the name resolves: its record, a wildcard or

@@ -20,6 +20,10 @@ type Held struct {
 }
 
 func (q *explainer) held(ctx context.Context, zones []Zone) (Held, error) {
+	// The digest takes a read of every entry, so it is worked out only for a name that it concerns.
+	if concerned, err := q.anyHeld(ctx, zones); !concerned {
+		return Held{}, err
+	}
 	all, err := engine.HeldIn(ctx, q.ledger)
 	total := len(all.Changes)
 	all.Changes = slices.DeleteFunc(all.Changes, func(c engine.Change) bool { return !q.affectsName(c.Key, zones) })
@@ -27,6 +31,19 @@ func (q *explainer) held(ctx context.Context, zones []Zone) (Held, error) {
 		return Held{}, err
 	}
 	return Held{Held: result.HeldOf(all), Total: total}, nil
+}
+
+func (q *explainer) anyHeld(ctx context.Context, zones []Zone) (bool, error) {
+	for _, slot := range slotsIn(zones) {
+		for doc, err := range q.ledger.Entries.At(ctx, slot) {
+			if q.noteDamage(err) {
+				continue
+			} else if err != nil || doc.Data.Hold.Waits() {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
 }
 
 // leaving lists the claims in their grace, except on what another cluster still wants.

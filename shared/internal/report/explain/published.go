@@ -13,7 +13,7 @@ import (
 // may publish it and have not.
 func (q *explainer) addUnpublished(ctx context.Context, e *Explanation) error {
 	for _, cluster := range q.clusters {
-		refused, err := engine.RefusalsAt(ctx, q.ledger, cluster, q.name)
+		refused, err := engine.RefusalsAt(ctx, q.inBulk, cluster, q.name)
 		if err != nil {
 			return err
 		}

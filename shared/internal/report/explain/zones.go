@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zonewarden/zonewarden/shared/internal/core/ledger"
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
 	"github.com/zonewarden/zonewarden/shared/internal/driver"
 )
@@ -70,13 +71,9 @@ func (z Zone) delegates(child Zone) bool {
 
 // zones reads every zone that could hold the name, the most specific first.
 func (q *explainer) zones(ctx context.Context) ([]Zone, error) {
-	known, err := q.known(ctx)
-	if err != nil {
-		return nil, err
-	}
 	above, near := map[model.ZoneID]model.ZoneRef{}, []string{string(q.from.ID)}
-	for _, id := range slices.Sorted(maps.Keys(known)) {
-		if zone := q.resolve(ctx, id, known[id]); q.name.Within(zone.Domain) {
+	for _, id := range slices.Sorted(maps.Keys(q.known)) {
+		if zone := q.resolve(ctx, id, q.known[id]); q.name.Within(zone.Domain) {
 			above[zone.ID], near = zone, append(near, string(zone.ID))
 		}
 	}
@@ -100,9 +97,7 @@ func (q *explainer) zones(ctx context.Context) ([]Zone, error) {
 	return zones, nil
 }
 
-// known lists the zones in the ledger and the config, each with its domain if that is known without
-// calling the provider.
-func (q *explainer) known(ctx context.Context) (map[model.ZoneID]model.Name, error) {
+func (q *explainer) knownZones(ctx context.Context) (map[model.ZoneID]model.Name, error) {
 	known := map[model.ZoneID]model.Name{}
 	for _, rule := range q.Config.Rules {
 		written := []string{string(rule.Zone)}
@@ -120,7 +115,7 @@ func (q *explainer) known(ctx context.Context) (map[model.ZoneID]model.Name, err
 			known[zone] = ""
 		}
 	}
-	for doc, err := range q.ledger.Entries.All(ctx) {
+	for doc, err := range ledger.EntriesOfEachZone(ctx, q.stored) {
 		if q.noteDamage(err) {
 			continue
 		} else if err != nil {
