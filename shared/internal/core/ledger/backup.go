@@ -56,14 +56,14 @@ func Export(ctx context.Context, from store.Reader) (Backup, error) {
 func readAll(ctx context.Context, from store.Reader) ([]store.Document, error) {
 	var documents []store.Document
 	for _, partition := range Partitions() {
-		for r := (store.Range{Partition: partition, Limit: bulkPage}); partition != "leases"; r.After = documents[len(documents)-1].Key.ID {
-			page, err := from.List(ctx, r)
+		if partition == "leases" {
+			continue
+		}
+		for document, err := range listAll(ctx, from, partition) {
 			if err != nil {
-				return nil, fmt.Errorf("reading the ledger: %w", err)
+				return nil, err
 			}
-			if documents = append(documents, page...); len(page) < r.Limit {
-				break
-			}
+			documents = append(documents, document)
 		}
 	}
 	return documents, nil
@@ -179,22 +179,62 @@ func (b Backup) Restore(ctx context.Context, to store.Store) error {
 		}
 		delete(missing, document.Key)
 	}
-	for _, root := range []bool{false, true} {
-		if root {
-			if err := Open(to).Clusters.addMissingNames(ctx); err != nil {
-				return fmt.Errorf("%w (import again to go on from here)", err)
-			}
+	var roots, others []store.Write
+	for _, document := range b.documents {
+		switch write := (store.Write{Key: document.Key, Body: document.Body}); {
+		case missing[document.Key] == nil:
+		case document.Key.Partition == "root":
+			roots = append(roots, write)
+		default:
+			others = append(others, write)
 		}
-		for _, document := range b.documents {
-			if missing[document.Key] == nil || (document.Key.Partition == "root") != root {
-				continue
-			}
-			if _, err := to.Put(ctx, document.Key, document.Body, store.Absent); err != nil {
-				return fmt.Errorf("writing the ledger (import again to go on from here): %w", err)
-			}
+	}
+	if err := putAll(ctx, to, others); err != nil {
+		return err
+	}
+	if err := Open(to).Clusters.addMissingNames(ctx); err != nil {
+		return fmt.Errorf("%w (import again to go on from here)", err)
+	}
+	return putAll(ctx, to, roots)
+}
+
+// putAll stores new documents. If there are more than a page of them, it uses batches.
+func putAll(ctx context.Context, to store.Store, writes []store.Write) error {
+	batcher, large := store.BatcherOf(to), len(writes) > bulkPage
+	for len(writes) > 0 {
+		batch, err := firstBatch(writes), ErrConflict
+		if large && batcher != nil {
+			_, err = batcher.Batch(ctx, batch)
+		}
+		if errors.Is(err, ErrConflict) {
+			err = putEach(ctx, to, batch)
+		}
+		if err != nil {
+			return fmt.Errorf("writing the ledger (import again to go on from here): %w", err)
+		}
+		writes = writes[len(batch):]
+	}
+	return nil
+}
+
+func putEach(ctx context.Context, to store.Store, writes []store.Write) error {
+	for _, write := range writes {
+		if _, err := to.Put(ctx, write.Key, write.Body, write.Version); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// firstBatch gives as many of the first writes as one request takes.
+func firstBatch(writes []store.Write) []store.Write {
+	size := 0
+	for i, write := range writes {
+		if size += len(write.Body); i == store.MaxBatch || size > store.MaxBatchBytes || write.Key.Partition != writes[0].Key.Partition {
+			return writes[:i]
+		}
+	}
+	return writes
 }
 
 // sameRoot says that a stored document is a root that differs from body only in
