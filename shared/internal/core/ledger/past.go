@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ func (l *Ledger) ReadPast(ctx context.Context) (Past, error) {
 	var past Past
 	var history []model.PastChange
 	written := map[writeID]int{}
-	err := readInto(ctx, l.History.Table, &past, func(h History) {
+	err := readInto(l.History.All(ctx), &past, func(h History) {
 		for i, entry := range h.Entries {
 			// Clocks differ, so it is the document that gives the order.
 			if i > 0 && entry.Time.Before(history[len(history)-1].Time) {
@@ -34,7 +35,7 @@ func (l *Ledger) ReadPast(ctx context.Context) (Past, error) {
 	if err != nil {
 		return past, err
 	}
-	err = readInto(ctx, l.Copies.Table, &past, func(d Deleted) {
+	err = readInto(l.Copies.All(ctx), &past, func(d Deleted) {
 		for _, deletion := range d.Deletions {
 			for i := range d.Copies {
 				copied := &d.Copies[i]
@@ -54,7 +55,7 @@ func (l *Ledger) ReadPast(ctx context.Context) (Past, error) {
 		return past, err
 	}
 	past.Changes = append(past.Changes, history...)
-	err = readInto(ctx, l.Restorations.Table, &past, func(r model.Restoration) {
+	err = readInto(l.Restorations.All(ctx), &past, func(r model.Restoration) {
 		if _, known := written[idOf(r.Key, r.Intent)]; !known && !r.Done {
 			past.Changes = append(past.Changes, model.PastChange{HistoryEntry: r.HistoryEntry(), Unconfirmed: true})
 		}
@@ -66,7 +67,7 @@ func (l *Ledger) ReadPast(ctx context.Context) (Past, error) {
 // AddIntents adds the writes that are still in the entries, because their outcome is not
 // known. It shows each entry to visit.
 func (p *Past) AddIntents(ctx context.Context, l *Ledger, visit func(model.Entry)) error {
-	err := readInto(ctx, l.Entries.Table, p, func(entry model.Entry) {
+	err := readInto(l.Entries.All(ctx), p, func(entry model.Entry) {
 		visit(entry)
 		for _, intent := range entry.Intents {
 			p.Changes = append(p.Changes, model.PastChange{HistoryEntry: model.HistoryEntry{Time: intent.Sent, Key: entry.Key.InDNS(), Intent: intent}, Unconfirmed: true})
@@ -90,8 +91,8 @@ func idOf(key model.Key, intent model.Intent) writeID {
 	return writeID{key, intent.Action, intent.Sent.UTC()}
 }
 
-func readInto[T any](ctx context.Context, table Table[T], past *Past, use func(T)) error {
-	for doc, err := range table.All(ctx) {
+func readInto[T any](docs iter.Seq2[*Doc[T], error], past *Past, use func(T)) error {
+	for doc, err := range docs {
 		switch {
 		case Undecodable(err):
 			past.Damage = append(past.Damage, err)

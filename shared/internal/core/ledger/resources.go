@@ -51,15 +51,22 @@ func (t Claims) InZone(ctx context.Context, zone model.ZoneID) iter.Seq2[*Doc[Re
 }
 
 // Entries holds an entry for each resource that is claimed or owned.
-type Entries struct{ Table[model.Entry] }
+type Entries struct {
+	Table[model.Entry]
+	// decoded is nil, except in a table that DecodedOnce gave.
+	decoded *decodedEntries
+}
 
 // Get reads one entry.
 func (t Entries) Get(ctx context.Context, key model.Key) (*Doc[model.Entry], error) {
-	doc, err := t.get(ctx, entryID(key))
-	if err == nil {
-		doc.Data.Key = key
-	}
-	return doc, err
+	id := entryID(key)
+	return t.decoded.once(id, func() (*Doc[model.Entry], error) {
+		doc, err := t.get(ctx, id)
+		if err == nil {
+			doc.Data.Key = key
+		}
+		return doc, err
+	})
 }
 
 // New returns an unsaved entry without reading the store. The caller must know that there is

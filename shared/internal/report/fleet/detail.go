@@ -36,9 +36,10 @@ type ClaimID struct {
 	Published bool
 }
 
-// InDetail reads each table from the store once. The status and the past are decoded in parallel.
+// InDetail reads each table from the store once, and decodes each entry once. The status and the past are decoded in parallel.
 func InDetail(ctx context.Context, stored store.Reader, owner string) (Detail, error) {
 	l := ledger.InMemoryCopy(stored)
+	l.Entries = l.Entries.DecodedOnce()
 	detail := Detail{ByCluster: map[model.ClusterID]ClusterDetail{}, Entries: map[model.Key]model.Entry{}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
