@@ -64,6 +64,10 @@ func findCluster(ctx context.Context, a *app.App, text string) (model.ClusterID,
 	if err != nil {
 		return "", err
 	}
+	// Only a name can also be that of a cluster which the ledger lacks, so a known id needs no list.
+	if id, _ := query.Normalise(text); slices.Contains(ids, model.ClusterID(id)) {
+		return model.ClusterID(id), nil
+	}
 	for _, cluster := range a.Readers.Config.Clusters {
 		ids = append(ids, cluster.ID)
 	}
