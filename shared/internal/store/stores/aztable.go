@@ -7,4 +7,4 @@ import (
 	"github.com/zonewarden/zonewarden/shared/internal/store/aztable"
 )
 
-func init() { openers[store.AzureTable] = aztable.Open }
+func init() { Register(store.AzureTable, aztable.Open) }

@@ -7,4 +7,4 @@ import (
 	"github.com/zonewarden/zonewarden/shared/internal/store/dynamodb"
 )
 
-func init() { openers[store.DynamoDB] = dynamodb.Open }
+func init() { Register(store.DynamoDB, dynamodb.Open) }

@@ -7,4 +7,4 @@ import (
 	"github.com/zonewarden/zonewarden/shared/internal/store/firestore"
 )
 
-func init() { openers[store.Firestore] = firestore.Open }
+func init() { Register(store.Firestore, firestore.Open) }

@@ -7,4 +7,4 @@ import (
 	"github.com/zonewarden/zonewarden/shared/internal/store/sqlite"
 )
 
-func init() { openers[store.SQLite] = sqlite.Open }
+func init() { Register(store.SQLite, sqlite.Open) }

@@ -7,8 +7,10 @@ import (
 	"github.com/zonewarden/zonewarden/shared/internal/store"
 )
 
-// openers is written only while the package is initialised.
 var openers = map[store.Backend]func(store.Location) store.Store{}
+
+// Register says how to open a backend's stores. It must be called before any is opened.
+func Register(backend store.Backend, open func(store.Location) store.Store) { openers[backend] = open }
 
 // Open gives the store at l. It does no I/O: the first call builds the client.
 func Open(l store.Location) (store.Store, error) {

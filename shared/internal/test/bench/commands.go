@@ -8,19 +8,28 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
+
+	"github.com/zonewarden/zonewarden/shared/internal/core/ledger"
+	"github.com/zonewarden/zonewarden/shared/internal/gateway/caller"
+	"github.com/zonewarden/zonewarden/shared/internal/gateway/webhook"
+	"github.com/zonewarden/zonewarden/shared/internal/server"
+	"github.com/zonewarden/zonewarden/shared/internal/test/webhookclient"
 )
 
-// How many times the work may grow with ten times the clusters, by what the answer is about. The
-// ledger is not indexed by a record's name, so finding one is about all.
+// How many times the work may grow with ten times the clusters, by what has to be read for the answer.
 const (
 	aboutOne = 2
 	aboutAll = 12
 )
 
+// onePublisher lets one cluster of the fleet use the gateway.
+const onePublisher = `  - {name: apps, match: {name: c00005}, zone: "` + labelledZone + `", externalDns: {allow: ["*.{{.Name}}"]}}` + "\n"
+
 // fleetCommands run in this order, on one ledger. new.json and gone.json are events about the cluster
-// c99999. ttl.yaml changes every TTL, and empty.yaml names an empty ledger.
+// c99999, and made-up.yaml describes another. ttl.yaml changes every TTL, and empty.yaml names an empty ledger.
 var fleetCommands = []struct {
 	line   string
 	status int
@@ -30,22 +39,28 @@ var fleetCommands = []struct {
 	{"configs", 0, aboutOne},
 	{"status c00001", 0, aboutOne},
 	{"plan --cluster c00001", 0, aboutOne},
+	{"plan --cluster-file made-up.yaml", 2, aboutOne},
 	{"reconcile --cluster c00001", 0, aboutOne},
-	{"token c00001", 0, aboutOne},
+	{"token c00005", 0, aboutOne},
+	{"token c00005 --revoke", 0, aboutOne},
+	{"replay new.json --dry-run", 2, aboutOne},
 	{"replay new.json", 0, aboutOne},
 	{"announce c00004 --deleted", 0, aboutOne},
 	{"replay gone.json", 0, aboutOne},
 	{"forget c00002", 0, aboutOne},
 	{"explain fleet-api.c00001.z1.example", 0, aboutAll},
 	{"history fleet-api.c00001.z1.example", 0, aboutAll},
-	{"restore fleet-api.c99999.z1.example", 0, aboutAll},
 	{"history --cluster c00001", 0, aboutAll},
+	{"restore fleet-api.c99999.z1.example", 0, aboutAll},
 	{"release --cluster c00003", 0, aboutAll},
+	{"release --cluster c00003 --undo", 0, aboutOne},
+	{"__complete forget c", 0, aboutAll},
 	{"status", 0, aboutAll},
 	{"status --output html", 0, aboutAll},
 	{"history", 0, aboutAll},
 	{"doctor", 0, aboutAll},
 	{"audit", 0, aboutAll},
+	{"audit --prune", 0, aboutAll},
 	{"restore --since 1h --dry-run", 2, aboutAll},
 	{"plan", 0, aboutAll},
 	{"reconcile", 0, aboutAll},
@@ -55,29 +70,36 @@ var fleetCommands = []struct {
 	{"reconcile --config ttl.yaml", 0, aboutAll},
 	{"rollback", 0, aboutAll},
 	{"release --all", 0, aboutAll},
+	{"release --all --undo", 0, aboutAll},
 }
 
 var fleetRoutes = []struct {
 	method, path string
 	growth       float64
 }{
-	{http.MethodGet, "/readyz", 1},
-	{http.MethodPost, "/events", 1},
-	{http.MethodGet, "/v1/status/c00001", 1},
+	{http.MethodGet, "/readyz", aboutOne},
+	{http.MethodGet, "/readyz/config", aboutOne},
+	{http.MethodPost, "/events", aboutOne},
+	{http.MethodGet, "/v1/status/c00001", aboutOne},
 	{http.MethodGet, "/v1/status", aboutAll},
 	{http.MethodGet, "/metrics", aboutAll},
 	{http.MethodGet, "/", aboutAll},
 	{http.MethodPost, "/reconcile", aboutAll},
 }
 
-// spent is what one command or route took, in the unit that its row compares.
+// spent is what one command or route took.
 type spent struct {
-	what           string
-	amount, growth float64
-	unit           string
+	what   string
+	growth float64
+	cpu    time.Duration
+	// requests and documents are of the ledger, and calls are to DNS.
+	requests, documents, calls int
 }
 
-// measureCommands compares each command's CPU time, and what each route reads, in two fleets.
+// leastCPU is the time below which a ratio would be mostly noise.
+const leastCPU = 10 * time.Millisecond
+
+// measureCommands compares what each command and route takes, in two fleets.
 func measureCommands(ctx context.Context, b *bench) error {
 	small, err := b.runEverything(ctx, b.size/growthFactor)
 	if err != nil {
@@ -85,52 +107,97 @@ func measureCommands(ctx context.Context, b *bench) error {
 	}
 	large, err := b.runEverything(ctx, b.size)
 	for i, l := range large {
-		note := fmt.Sprintf("%s to %s", figure(small[i].amount, ""), figure(l.amount, l.unit))
-		b.add(row{what: l.what, measured: l.amount / small[i].amount, target: l.growth, unit: "x", note: note})
+		s := small[i]
+		compare := func(what string, from, to, least int64) {
+			ratio := float64(max(to, least)) / float64(max(from, least))
+			b.add(row{what: l.what + ": " + what, measured: ratio, target: l.growth, unit: "x", note: fmt.Sprintf("%d to %d", from, to)})
+		}
+		compare("ms of CPU", s.cpu.Milliseconds(), l.cpu.Milliseconds(), leastCPU.Milliseconds())
+		compare("ledger requests", int64(s.requests), int64(l.requests), 1)
+		compare("documents read", int64(s.documents), int64(l.documents), 1)
+		if l.calls > 0 {
+			compare("DNS calls", int64(s.calls), int64(l.calls), 1)
+		}
 	}
 	return err
 }
 
-func (b *bench) runEverything(ctx context.Context, size int) (all []spent, err error) {
+func (b *bench) runEverything(ctx context.Context, size int) ([]spent, error) {
 	r := newRig(false)
 	defer r.close()
-	fleet, err := newSpread(ctx, r, 2, fleetRule(labelledZone))
+	fleet, err := newSpread(ctx, r, 2, fleetRule(labelledZone)+onePublisher)
 	if err = cmp.Or(err, fleet.fill(ctx, r, 0, size)); err != nil {
 		return nil, err
 	}
 	// The other processes are on the real clock.
 	r.clock.flow()
-	err = serve(ctx, r.ledger, func(s served) error {
+	routes, err := runRoutes(ctx, r, fleet)
+	if err != nil {
+		return nil, err
+	}
+	commands, err := b.runCommands(ctx, r, fleet)
+	return append(routes, commands...), err
+}
+
+// runRoutes serves them in this process, so their time includes the client's and the sandbox's.
+func runRoutes(ctx context.Context, r *rig, fleet spread) (all []spent, err error) {
+	measure := func(what string, growth float64, work func() error) error {
+		runtime.GC() // Earlier garbage is not this route's cost.
+		before, failure := cpuTime()
+		var after time.Duration
+		c, err := r.cost(func() error {
+			err := work()
+			after, _ = cpuTime()
+			return err
+		})
+		all = append(all, spent{what, growth, after - before, c.ledger.requests.total(), c.ledger.documents, c.calls.total()})
+		return cmp.Or(failure, err)
+	}
+	event := string(fleet.arrivals(1, 2)[0])
+	err = serveWith(ctx, server.Options{Store: r.ledger, Local: r.config}, func(s served) (err error) {
 		for _, route := range fleetRoutes {
-			start := time.Now()
-			c, err := r.idle(ctx, func(ctx context.Context) error {
-				return s.request(ctx, route.method, route.path, string(fleet.arrivals(1, 2)[0]))
-			})
-			if err != nil {
-				return err
-			}
-			what := route.method + " " + route.path
-			all = append(all, spent{what + ": documents read", float64(c.ledger.documents), route.growth, "documents"})
-			if route.growth == aboutAll {
-				all = append(all, spent{what + ": time", time.Since(start).Seconds(), route.growth, "s"})
-			}
+			err = cmp.Or(err, measure(route.method+" "+route.path, route.growth, func() error { return s.request(ctx, route.method, route.path, event) }))
 		}
-		return nil
+		return err
 	})
-	dir, failure := b.export(ctx, r)
-	if err = errors.Join(err, failure); err != nil {
+	service, failure := r.service(ctx)
+	token, _, refusal := caller.Issue(ctx, ledger.Open(r.ledger), "announced:c00005")
+	if err = cmp.Or(err, failure, refusal); err != nil {
+		return nil, err
+	}
+	client := webhookclient.Client{Gateway: r.gateway(service), Token: token}
+	wanted := webhook.Endpoints{{Name: appPrefix + "0.c00005." + fleet.domain(5), Type: "A", Targets: []string{address(0)}}}
+	for _, what := range []string{"external-dns adds a name", "external-dns changes nothing"} {
+		err = cmp.Or(err, measure(what, aboutOne, func() error {
+			_, err := client.Pass(ctx, wanted)
+			return err
+		}), r.expectPublished(1))
+	}
+	return all, err
+}
+
+func (b *bench) runCommands(ctx context.Context, r *rig, fleet spread) (all []spent, err error) {
+	self, failure := os.Executable()
+	dir, err := b.export(ctx, r)
+	if err = cmp.Or(failure, err); err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	const extra = 99999
+	write := func(name, text string) error { return os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600) }
 	err = errors.Join(
 		writeEvents(dir, "new.json", fleet.arrivals(extra, extra+1)...), writeEvents(dir, "gone.json", departure(extra)),
-		os.WriteFile(filepath.Join(dir, "ttl.yaml"), []byte(withOtherTTL(r.yaml)), 0o600),
-		os.WriteFile(filepath.Join(dir, "empty.yaml"), []byte(strings.Replace(r.yaml, fileLedger, "sqlite:empty.db", 1)), 0o600),
+		write("made-up.yaml", fmt.Sprintf("{name: made-up, api: 10.255.0.1, networks: [%q], labels: {zone: %q}}", route53.network(0), fleet[0])),
+		write("ttl.yaml", withOtherTTL(r.yaml)), write("empty.yaml", strings.Replace(r.yaml, fileLedger, "sqlite:empty.db", 1)),
 	)
 	for _, command := range fleetCommands {
-		used, failure := b.programs.zonewardenExiting(ctx, dir, command.status, strings.Fields(command.line)...)
-		all, err = append(all, spent{command.line, used.cpu.Seconds(), command.growth, "s of CPU"}), errors.Join(err, failure)
+		var used consumption
+		c, failure := r.cost(func() (err error) {
+			used, err = b.programs.exiting(ctx, dir, command.status, self, strings.Fields(asCommand+" "+command.line)...)
+			return err
+		})
+		requests, documents, unread := takeUsage(filepath.Join(dir, usageFile))
+		all, err = append(all, spent{command.line, command.growth, used.cpu, requests, documents, c.calls.total()}), errors.Join(err, failure, unread)
 	}
 	return all, err
 }

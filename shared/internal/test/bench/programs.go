@@ -85,11 +85,15 @@ func (p *programs) zonewardenExiting(ctx context.Context, dir string, status int
 	if err != nil {
 		return consumption{}, err
 	}
-	used, err := p.measure(ctx, dir, path, args...)
+	return p.exiting(ctx, dir, status, path, args...)
+}
+
+func (p *programs) exiting(ctx context.Context, dir string, status int, program string, args ...string) (consumption, error) {
+	used, err := p.measure(ctx, dir, program, args...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == status {
 		return used, nil
 	} else if err == nil && status != 0 {
-		return used, fmt.Errorf("zonewarden %s exited with status 0, not %d", strings.Join(args, " "), status)
+		return used, fmt.Errorf("%s %s exited with status 0, not %d", filepath.Base(program), strings.Join(args, " "), status)
 	}
 	return used, err
 }

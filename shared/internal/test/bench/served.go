@@ -30,7 +30,12 @@ type served string
 
 // serve calls use with a server that has made its first sweep, and makes no other by itself.
 func serve(ctx context.Context, s store.Store, use func(served) error) error {
-	sweeps := ledger.Open(s).Sweeps
+	return serveWith(ctx, server.Options{Store: s}, use)
+}
+
+func serveWith(ctx context.Context, options server.Options, use func(served) error) error {
+	options.Guard, options.Tick, options.Sweep, options.Log = &server.Guard{}, time.Hour, time.Hour, quiet
+	sweeps := ledger.Open(options.Store).Sweeps
 	before, err := sweeps.Last(ctx)
 	if err != nil {
 		return err
@@ -41,9 +46,7 @@ func serve(ctx context.Context, s store.Store, use func(served) error) error {
 	}
 	var running errgroup.Group
 	ctx, stop := context.WithCancel(ctx)
-	running.Go(func() error {
-		return server.New(server.Options{Store: s, Guard: &server.Guard{}, Tick: time.Hour, Sweep: time.Hour, Log: quiet}).Serve(ctx, listener)
-	})
+	running.Go(func() error { return server.New(options).Serve(ctx, listener) })
 	for last := before; err == nil && last.Same(before); last, err = sweeps.Last(ctx) {
 		time.Sleep(20 * time.Millisecond)
 	}
