@@ -163,7 +163,7 @@ func HistoryAt(ctx context.Context, from store.Reader, name model.Name, keys []m
 		}
 		return zone + next
 	}
-	return oldestFirst(decodeEach[History](listSkipping(ctx, from, store.Range{Partition: "history", Limit: bulkPage}, bulkPage, skipTo)))
+	return oldestFirst(decodeEach[History](listSkippingIntact(ctx, from, "history", skipTo)))
 }
 
 func oldestFirst(docs iter.Seq2[*Doc[History], error]) ([]model.HistoryEntry, error) {

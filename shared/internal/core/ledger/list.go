@@ -45,11 +45,20 @@ func listAll(ctx context.Context, from store.Reader, partition string) iter.Seq2
 // listSkipping reads a range, apart from some stretches of ids. skipTo gives "" for an id that is wanted,
 // and for any other the end of its stretch, where the next page then starts.
 func listSkipping(ctx context.Context, from store.Reader, first store.Range, laterLimit int, skipTo func(id string) string) iter.Seq2[store.Document, error] {
-	documents := list(ctx, from, first, func(r *store.Range) bool {
-		r.After, r.Limit = max(r.After, skipTo(r.After)), laterLimit
+	return only(list(ctx, from, first, skipping(laterLimit, skipTo)), func(d store.Document) bool { return skipTo(d.Key.ID) == "" })
+}
+
+// listSkippingIntact is listSkipping for a table of resources. It also gives whatever in its pages may be damaged.
+func listSkippingIntact(ctx context.Context, from store.Reader, partition string, skipTo func(id string) string) iter.Seq2[store.Document, error] {
+	documents := list(ctx, from, store.Range{Partition: partition, Limit: bulkPage}, skipping(bulkPage, skipTo))
+	return only(documents, func(d store.Document) bool { return skipTo(d.Key.ID) == "" || mayBeDamaged(d) })
+}
+
+func skipping(limit int, skipTo func(id string) string) func(*store.Range) bool {
+	return func(r *store.Range) bool {
+		r.After, r.Limit = max(r.After, skipTo(r.After)), limit
 		return true
-	})
-	return only(documents, func(document store.Document) bool { return skipTo(document.Key.ID) == "" })
+	}
 }
 
 // skipPrefix is listSkipping's skipTo, for the ids that have a prefix.

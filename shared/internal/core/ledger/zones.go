@@ -50,7 +50,7 @@ func EntriesOfEachZone(ctx context.Context, from store.Reader) iter.Seq2[*Doc[mo
 			}
 			return ""
 		}
-		for doc, err := range decodeEach[model.Entry](listSkipping(ctx, from, store.Range{Partition: "entries", Limit: bulkPage}, bulkPage, skipTo)) {
+		for doc, err := range decodeEach[model.Entry](listSkippingIntact(ctx, from, "entries", skipTo)) {
 			if err == nil {
 				seen = zonePrefixIn(doc.id)
 			}
