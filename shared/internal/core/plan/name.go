@@ -31,7 +31,7 @@ func (p planner) planSlot(s Slot) []Step {
 			r.displacedBy = nil
 		}
 		loop := r.passOverLoops()
-		step := r.applyHold(r.awaitApproval(r.decide()))
+		step := r.blockDuplicate(r.applyHold(r.awaitApproval(r.decide())))
 		if step.PassedOver = loop != (model.Condition{}); step.Change == nil {
 			step.Entry.Condition = cmp.Or(step.Entry.Condition, loop)
 		}

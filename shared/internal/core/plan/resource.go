@@ -160,6 +160,20 @@ func (r *decision) othersValues() model.Condition {
 		WithNext("delete that record, or give it zonewarden's marker and add its value to the rule")
 }
 
+// blockDuplicate stops an update to a value that somebody else has added to the record set.
+// The provider allows no two records that are alike, so every sweep would try it in vain.
+func (r *decision) blockDuplicate(step Step) Step {
+	if step.Change == nil || step.Change.Action != model.Update {
+		return step
+	}
+	taken := common(r.found.Others, step.Change.After.Data)
+	if len(taken) == 0 {
+		return step
+	}
+	return step.blocked(model.NewCondition(model.ProviderConflict, "it cannot be updated, and still holds %s: somebody else's record there already has the value %s",
+		model.Value{Data: r.found.Value.Data}, model.Value{Data: taken}).WithNext("delete that record, or add zonewarden's marker to its comment"))
+}
+
 func whyWanted(claim Claim) string {
 	if _, isZone := claim.Claimant.Zone(); isZone {
 		return "it delegates " + claim.Claimant.Name()

@@ -83,3 +83,23 @@ func TestOnCloudflareSomebodyElsesValueBlocksAChangeOfType(t *testing.T) {
 		w.finish()
 	})
 }
+
+func TestOnCloudflareAnUpdateToSomebodyElsesValueWaitsUntilThatGoes(t *testing.T) {
+	simulateFleet(t, namesOnCloudflare(), 1, arrive(1), func(w *world) {
+		c := w.clusters[0]
+		moved := *c
+		moved.address = 2
+		next := w.wants(&moved)[0]
+		w.noteTouched(next.key)
+		w.resources[next.key].others = []string{next.data}
+		w.expectNoWrites("with a value that somebody else's record has", on('a', arrive(2)))
+		if w.checkOutcome(); callsReady(w.statusOf(c), next.key) {
+			w.violate("status calls %s ready, with its old value", next.key)
+		}
+		w.resources[next.key].others = nil
+		if w.checkOutcome(); !callsReady(w.statusOf(c), next.key) {
+			w.violate("%s is not ready, with nothing in its way", next.key)
+		}
+		w.finish()
+	})
+}

@@ -98,6 +98,9 @@ func (w *world) satisfied(wants []want) bool {
 			return w.isBlocked(want) || w.awaitsRecords(want)
 		case w.mayBeForeign(want.key) || w.isHidden(want.key) || want.key.Kind() != model.Record:
 			return true
+		// Cloudflare allows no record of ours with the value of somebody else's.
+		case slices.Contains(found.others, want.data), w.zone(want.child) != nil && slices.Contains(found.others, w.zone(want.child).servers()[0]):
+			return true
 		case want.child != "":
 			return w.zone(want.child) != nil && slices.Equal(found.value.Data, w.zone(want.child).servers())
 		}
