@@ -39,11 +39,18 @@ func (r *Run) Release(ctx context.Context, id model.ClusterID) error {
 		if err != nil {
 			return err
 		}
-		if entry := doc.Data; (entry.Unclaimed || entry.MarkerLeft || entry.Recovered || entry.KeptByRule != "") && entry.LastClaim.Claimant == id.Claimant() {
+		if entry := doc.Data; entry.LastClaim.Claimant == id.Claimant() && mayOutlastClaim(entry) {
 			request.leftovers = append(request.leftovers, entry.Key.Slot())
 		}
 	}
 	return r.scheduler.syncAndCheck(ctx, request).err
+}
+
+// mayOutlastClaim says that a resource may be ours, or bear our marker, when its cluster's document no
+// longer leads to it. An unanswered write can make it ours even after its deletion.
+func mayOutlastClaim(entry model.Entry) bool {
+	return entry.Unclaimed || entry.MarkerLeft || entry.Recovered || entry.KeptByRule != "" ||
+		entry.HasIntent(model.Create, model.Mark) || entry.Origin.Owned() && entry.Winner.Claimant == ""
 }
 
 // Resume undoes Release. What the cluster finds in DNS is borrowed until adopted.

@@ -20,7 +20,7 @@ type Entry struct {
 	Winner WinningClaim `json:"held,omitzero"`
 	// LastClaim is the last claim on a zone or record. It outlives that claim, so that the
 	// config that is active at the deletion can still apply that rule's mode and policy. A link has
-	// one only if its marker was left.
+	// one only if its marker was left, or an unanswered write outlasted its last claim.
 	LastClaim ClaimSource `json:"from,omitzero"`
 	// Unclaimed says that a link or zone had no claim left when it was last decided.
 	Unclaimed bool `json:"unclaimed,omitempty"`

@@ -11,6 +11,10 @@ import (
 // to one on another type.
 func (r *decision) decideUnclaimed(step Step) Step {
 	step.Entry.Winner = model.WinningClaim{}
+	if r.key.Kind() == model.Link && step.Cause != "" && step.Entry.HasIntent(model.Create, model.Mark) {
+		// This lets a release of that cluster find what the write may yet make.
+		step.Entry.LastClaim.Claimant = step.Cause
+	}
 	switch {
 	case r.whose == absent:
 		step.Reason = "it is gone, and nothing claims it"

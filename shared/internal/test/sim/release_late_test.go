@@ -1,0 +1,41 @@
+package sim
+
+import (
+	"testing"
+	"time"
+
+	"github.com/zonewarden/zonewarden/shared/internal/core/model"
+)
+
+// The first try at a creation takes effect after the second has been made and deleted
+// again, when the cluster's document no longer leads to it.
+func TestAReleaseCoversALateWrite(t *testing.T) {
+	record := func(w *world) model.Key { return model.RecordKey(w.sharedZone(), "api.a", model.A) }
+	link := func(w *world) model.Key { return model.LinkKey(w.sharedZone(), w.network(0)) }
+	for name, test := range map[string]struct {
+		rules     testConfig
+		key       func(*world) model.Key
+		releaseAt time.Duration
+	}{
+		"a record that is still to come": {namesOnCloudflare(), record, 150 * time.Second},
+		"a record whose deletion fails":  {namesOnCloudflare(), record, 390 * time.Second},
+		"a link that is still to come":   {namesAt(azure), link, 150 * time.Second},
+		"a link whose deletion fails":    {namesAt(azure), link, 390 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulateFleet(t, test.rules, 1, leave, func(w *world) {
+				key := test.key(w)
+				w.delayNextWrite()
+				on('a', arrive(1))(w)
+				w.after(90*time.Second, func() { on('a', leave)(w) })
+				w.after(140*time.Second, func() { w.pickFault = denyWrites })
+				w.after(test.releaseAt, func() { w.pickFault = nil; w.toggleRelease(w.clusters[0]) })
+				w.tickFor(15 * time.Minute)
+				if left := w.resources[key]; left == nil || left.marked {
+					w.violate("released resource deleted or still marked: %s is %+v", key, left)
+				}
+				w.finish()
+			})
+		})
+	}
+}
