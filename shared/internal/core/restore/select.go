@@ -41,7 +41,17 @@ type Target struct {
 	// later are the changes to the resource after Loss.
 	later []model.PastChange
 	// created is when it was created, if that was in the window.
-	created time.Time
+	created *moment
+	// lost is when Loss was made. deleted has each deletion from then on.
+	lost    moment
+	deleted []moment
+}
+
+// moment is the time of a change, and its position among all changes. Where clocks differ,
+// changes that followed each other may have the same time.
+type moment struct {
+	time     time.Time
+	position int
 }
 
 // Selection is what a request comes to.
@@ -63,10 +73,12 @@ func isLoss(c model.PastChange) bool {
 func Select(changes []model.PastChange, request Request) Selection {
 	s := Selection{Start: request.Start}
 	byKey := map[model.Key][]model.PastChange{}
+	moments := map[model.Key][]moment{}
 	publicZones := map[model.Name]model.ZoneID{}
-	for _, c := range changes {
+	for i, c := range changes {
 		if !c.Action.OnlyMarker() {
 			byKey[c.Key] = append(byKey[c.Key], c)
+			moments[c.Key] = append(moments[c.Key], moment{c.Time, i})
 		}
 		if isLoss(c) && request.Chosen(c.HistoryEntry) {
 			s.LastLoss = c.Time
@@ -78,7 +90,7 @@ func Select(changes []model.PastChange, request Request) Selection {
 	if s.Start.IsZero() && !s.LastLoss.IsZero() {
 		s.Start = s.LastLoss.Add(-DefaultWindow)
 	}
-	f := finder{start: s.Start, byKey: byKey, publicZones: publicZones, targets: map[model.Key]Target{}}
+	f := finder{start: s.Start, byKey: byKey, moments: moments, publicZones: publicZones, targets: map[model.Key]Target{}}
 	f.add(request.Chosen)
 	f.addWhatTheyNeed()
 	for _, key := range slices.SortedFunc(maps.Keys(f.targets), model.Key.Compare) {
@@ -93,6 +105,8 @@ func Select(changes []model.PastChange, request Request) Selection {
 type finder struct {
 	start time.Time
 	byKey map[model.Key][]model.PastChange
+	// moments has one for each change in byKey.
+	moments map[model.Key][]moment
 	// publicZones are those that were deleted, by domain.
 	publicZones map[model.Name]model.ZoneID
 	targets     map[model.Key]Target
@@ -106,15 +120,18 @@ func (f finder) add(chosen func(model.HistoryEntry) bool) {
 		if _, known := f.targets[key]; known || at < 0 {
 			continue
 		}
-		loss := changes[at]
-		t := Target{Copy: model.Copy{Key: key, Value: loss.Before, Ours: true}, Loss: loss.HistoryEntry, later: changes[at+1:]}
+		loss, moments := changes[at], f.moments[key]
+		t := Target{Copy: model.Copy{Key: key, Value: loss.Before, Ours: true}, Loss: loss.HistoryEntry, later: changes[at+1:], lost: moments[at]}
 		if loss.Copy != nil {
 			t.Copy = *loss.Copy
 		}
 		t.Child, t.Incomplete = f.childOf(t.Loss), loss.OldestKept
-		for _, c := range changes[:at] {
-			if c.Action == model.Create && c.Undoes.IsZero() && !c.Time.Before(f.start) {
-				t.created = c.Time
+		for i, c := range changes {
+			switch {
+			case i < at && c.Action == model.Create && c.Undoes.IsZero() && !c.Time.Before(f.start):
+				t.created = &moments[i]
+			case i >= at && c.Action == model.Delete:
+				t.deleted = append(t.deleted, moments[i])
 			}
 		}
 		for _, c := range t.later {
@@ -195,6 +212,14 @@ func withoutSuccessors(targets []Target) []Target {
 	return slices.DeleteFunc(targets, func(t Target) bool { return successors[t.Key] })
 }
 
+// succeeds says that t was created in the window, when other had gone or as it went.
 func (t Target) succeeds(other Target) bool {
-	return !t.created.IsZero() && other.Loss.Action == model.Delete && !t.created.Before(other.Loss.Time) && t.Loss.Time.After(other.Loss.Time)
+	if t.created == nil || t.lost.position < other.lost.position {
+		return false
+	}
+	return t.Key.Excludes(other.Key) || slices.ContainsFunc(other.deleted, func(deleted moment) bool {
+		// The writes of one batch are recorded in either order.
+		together := deleted.time.Equal(t.created.time) && t.lost.time.After(deleted.time)
+		return deleted.position < t.created.position || together
+	})
 }

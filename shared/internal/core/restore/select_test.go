@@ -50,7 +50,7 @@ func since(start time.Time, changes ...model.PastChange) []Target {
 }
 
 func TestSelect(t *testing.T) {
-	api, alias := record("api", model.A), record("api", model.CNAME)
+	api, alias, ipv6 := record("api", model.A), record("api", model.CNAME), record("api", model.AAAA)
 	life := []model.PastChange{
 		change(0, model.Create, api, "", "1"), change(10, model.Update, api, "1", "2"),
 		change(100, model.Update, api, "2", "3"), change(120, model.Delete, api, "3", ""),
@@ -70,6 +70,24 @@ func TestSelect(t *testing.T) {
 		{"what took another's place stays away", at(5), []model.PastChange{
 			change(10, model.Delete, api, "1", ""), change(10, model.Create, alias, "", "host"), change(20, model.Delete, alias, "host", ""),
 		}, "api A 1"},
+		{"also if the other was first updated", at(5), []model.PastChange{
+			change(8, model.Update, ipv6, "1", "2"), change(10, model.Delete, ipv6, "2", ""), change(10, model.Create, api, "", "3"), change(20, model.Delete, api, "3", ""),
+		}, "api AAAA 1"},
+		{"also if a slow clock gave both losses one time", at(5), []model.PastChange{
+			change(10, model.Delete, ipv6, "1", ""), change(10, model.Create, api, "", "2"), change(10, model.Delete, api, "2", ""),
+		}, "api AAAA 1"},
+		{"the first of two that came and went at one time", at(5), []model.PastChange{
+			change(10, model.Create, alias, "", "host"), change(10, model.Delete, alias, "host", ""), change(10, model.Create, api, "", "1"), change(10, model.Delete, api, "1", ""),
+		}, "api CNAME host"},
+		{"a CNAME whose deletion was confirmed late", at(5), []model.PastChange{
+			change(10, model.Create, api, "", "1"), change(11, model.Delete, alias, "host", ""), change(20, model.Delete, api, "1", ""),
+		}, "api CNAME host"},
+		{"an address whose deletion was recorded after the rest of its batch", at(5), []model.PastChange{
+			change(10, model.Create, api, "", "2"), change(10, model.Delete, ipv6, "1", ""), change(20, model.Delete, api, "2", ""),
+		}, "api AAAA 1"},
+		{"both addresses, if they existed together", at(5), []model.PastChange{
+			change(8, model.Update, api, "1", "2"), change(10, model.Create, ipv6, "", "3"), change(10, model.Delete, api, "2", ""), change(10, model.Delete, ipv6, "3", ""),
+		}, "api A 1; api AAAA 3"},
 		{"each weighted set, as it first was", at(5), []model.PastChange{weighted(10, "blue"), weighted(20, "green"), weighted(30, "blue")}, "api A blue blue=10 green=20"},
 		{"a deleted zone and its links, but not its other records", at(5), []model.PastChange{
 			change(10, model.Delete, api, "1", ""), change(10, model.Delete, record("other", model.A), "1", ""),
