@@ -18,6 +18,8 @@ type checker struct {
 	everDropped                map[model.Key]bool
 	everWantedBy               map[claim]bool
 	everAdopting, everManaging bool
+	// wantedLate is what a config asked for a cluster that its run read only after the next was activated.
+	wantedLate map[claim]bool
 	// everEdited are the rules that have come to ask for something new.
 	everEdited map[string]bool
 	// everMoved says that a config has taken a rule out of its zone.
@@ -42,7 +44,7 @@ type checker struct {
 func newChecker() checker {
 	return checker{
 		protections: map[claim]protection{}, protectedSince: map[model.Key]int{}, observedSince: map[*cluster]int{}, everWantedBy: map[claim]bool{},
-		everEdited: map[string]bool{}, everDropped: map[model.Key]bool{},
+		everEdited: map[string]bool{}, everDropped: map[model.Key]bool{}, wantedLate: map[claim]bool{},
 		everWanted: map[model.Key]bool{}, wasOurs: map[model.Key]bool{}, touched: map[model.Key]bool{},
 	}
 }

@@ -150,6 +150,7 @@ func (s remoteClusters) Get(ctx context.Context, id model.ClusterID) (facts mode
 			err = &driver.Fault{Reason: model.AccessDenied, Message: "403", Forbidden: true}
 		case c.alive:
 			facts = s.world.facts(c)
+			s.noteRead(c)
 		default:
 			err = &driver.GoneError{Source: source}
 		}
@@ -162,6 +163,7 @@ func (s remoteClusters) List(ctx context.Context) (sightings []driver.ListedClus
 		for _, c := range s.world.clusters {
 			if c.alive && !c.announced && !s.readsWrongSource(f) && (f.kind != shortList || s.chance(0.3)) {
 				sightings = append(sightings, driver.ListedCluster{ID: c.id(), Facts: new(s.world.facts(c))})
+				s.noteRead(c)
 			}
 		}
 	})

@@ -81,11 +81,22 @@ func (w *world) noteEdits(before, after testConfig) {
 	w.everEdited["names"] = w.everEdited["names"] || after.names && after.misspelt
 }
 
+// noteRead remembers what a run may claim if its config is no longer active. It learns of that only
+// after it has stored the claims, and they then look like those from just before the activation.
+func (p *process) noteRead(c *cluster) {
+	if p.rules == nil || *p.rules == p.world.testConfig {
+		return
+	}
+	for _, want := range p.rules.wants(c) {
+		p.world.wantedLate[claim{c, want.key}] = true
+	}
+}
+
 // awaitsReplacement says that a settled world may keep a resource which no rule
 // gives any more: a cluster that had it lacks something that may be meant in its place.
 func (w *world) awaitsReplacement(key model.Key) bool {
 	return slices.ContainsFunc(w.clusters, func(c *cluster) bool {
-		if !c.alive || w.isReleased(c) || !w.everWantedBy[claim{c, key}] {
+		if !c.alive || w.isReleased(c) || !w.everWantedBy[claim{c, key}] && !w.wantedLate[claim{c, key}] {
 			return false
 		}
 		return w.names && w.misspelt || slices.ContainsFunc(w.wants(c), func(want want) bool {

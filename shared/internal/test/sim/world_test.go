@@ -57,6 +57,8 @@ type process struct {
 	world   *world
 	readAt  map[model.ZoneID]int
 	effects effects
+	// rules is the config that its run began with, if it has begun one.
+	rules *testConfig
 	// reportedFailure says that its report told of something that it could not read.
 	reportedFailure bool
 	// leasedAt is when it last stored a lease.
@@ -148,6 +150,7 @@ func (p *process) view(rules testConfig) engine.Readers {
 func (p *process) work(ctx context.Context, limit time.Duration, do func(*engine.Run) error) bool {
 	w := p.world
 	token := func() string { w.tokens++; return fmt.Sprint("token-", w.tokens) }
+	p.rules = new(w.testConfig)
 	run, err := engine.Begin(ctx, p.view(w.testConfig), engine.Writers{Store: remoteStore{p}, Zones: remoteDNS{p}, NewToken: token})
 	if err != nil {
 		return false
