@@ -103,3 +103,33 @@ func TestOnCloudflareAnUpdateToSomebodyElsesValueWaitsUntilThatGoes(t *testing.T
 		w.finish()
 	})
 }
+
+func TestOnCloudflareARenameWaitsWhileTheNewNameAlsoLeadsElsewhere(t *testing.T) {
+	simulateFleet(t, namesOnCloudflare(), 1, arrive(1), func(w *world) {
+		c, renamed := w.clusters[0], w.testConfig
+		renamed.renamed = true
+		old, next := w.wants(c)[0].key, renamed.wants(c)[0].key
+		// The run that makes the new name dies, so the next one finds the other value there too.
+		w.pickFault = func(_ *actor, call callKind) fault {
+			if !dnsWrite(call) {
+				return fault{}
+			}
+			w.pickFault = nil
+			w.after(time.Second, func() {
+				w.noteTouched(next)
+				w.resources[next].others = []string{othersValue(next.Type)}
+			})
+			return fault{kind: crashAfter}
+		}
+		switchTo(renamed)(w)
+		w.tickFor(2 * time.Minute)
+		if w.checkOutcome(); w.resources[old] == nil {
+			w.violate("%s has gone, and its replacement is not ready", old)
+		}
+		w.resources[next].others = nil
+		if w.checkOutcome(); w.resources[old] != nil {
+			w.violate("%s outlasts the coming of its replacement", old)
+		}
+		w.finish()
+	})
+}

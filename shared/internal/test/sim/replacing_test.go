@@ -142,6 +142,9 @@ func (w *world) isInPlace(want want) bool {
 	switch {
 	case found == nil || len(w.related(want.key, conflicts)) > 0:
 		return false
+	// A name that also leads to somebody else's value is not ready.
+	case len(found.others) > 0:
+		return false
 	case want.child != "":
 		return w.zone(want.child) != nil && slices.Equal(found.value.Data, w.zone(want.child).servers())
 	}
