@@ -10,7 +10,7 @@ import (
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
 )
 
-// How many work items go into one batch.
+// How many work items usually go into one batch.
 const (
 	batchSize = 400
 	// smallBatchSize is for a provider that takes its writes one by one.
@@ -180,14 +180,18 @@ func (b dueBatch) bySlot() map[model.Key][]*itemDoc {
 	return items
 }
 
+func (q *workQueue) usualBatchSize(zone model.ZoneID) int {
+	if q.Zones.Traits(zone).OneByOne && !q.preview {
+		return smallBatchSize
+	}
+	return batchSize
+}
+
 // nextBatch reads a zone's due items, whichever run left them, and notes in next
 // when the others fall due.
-func (q *workQueue) nextBatch(ctx context.Context, zone model.ZoneID, next *nextAttempt, report func(error)) (dueBatch, error) {
+func (q *workQueue) nextBatch(ctx context.Context, zone model.ZoneID, most int, next *nextAttempt, report func(error)) (dueBatch, error) {
 	*next = nextAttempt{leaseRefusedSince: next.leaseRefusedSince}
-	batch, most := dueBatch{notDue: map[model.Key]*itemDoc{}}, batchSize
-	if q.Zones.Traits(zone).OneByOne && !q.preview {
-		most = smallBatchSize
-	}
+	batch := dueBatch{notDue: map[model.Key]*itemDoc{}}
 	var polls []*itemDoc
 	for doc, err := range skipUndecodable(q.ledger.Queue.InZone(ctx, zone), report) {
 		if err != nil {

@@ -13,6 +13,9 @@ type tasks struct {
 	*scheduler.Scheduler
 	// event is the id of the event that led to the current task, if one did.
 	event string
+	// checksDrift says that the current task is in a sweep's drift check. That changes nothing
+	// which a report reads, except by enqueueing, and that drops the cached ledger itself.
+	checksDrift bool
 	// onWait is told when the run has to wait for something outside.
 	onWait func()
 	// onBacklog is as in Run.OnBacklog.
@@ -29,10 +32,11 @@ func newTasks(s *session) *tasks {
 			t.onBacklog(false)
 		},
 		OnPause: func() (onResume func()) {
-			event := t.event
-			t.event = ""
+			event, checksDrift := t.event, t.checksDrift
+			t.event, t.checksDrift = "", false
 			return func() {
-				if t.event = event; s.hadSlowCall {
+				t.event, t.checksDrift = event, checksDrift
+				if keep := checksDrift && s.slotsChecked > driftPageSize; s.hadSlowCall && !keep {
 					// The task may write after another has cached the ledger.
 					s.dropCachedLedger()
 				}
@@ -46,9 +50,9 @@ func newTasks(s *session) *tasks {
 func (t *tasks) add(task scheduler.Task, work func()) {
 	event := t.event
 	t.Add(task, func() {
-		t.event = event
+		t.event, t.checksDrift = event, false
 		work()
-		t.event = ""
+		t.event, t.checksDrift = "", false
 	})
 }
 

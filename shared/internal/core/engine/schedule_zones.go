@@ -34,9 +34,9 @@ func (w *workScheduler) addDueZones(ctx context.Context) {
 // The queue is read once more after each release of the lease, because a run that
 // found the lease taken has left its work to us.
 func (w *workScheduler) drainZone(ctx context.Context, zone model.ZoneID) error {
-	next := w.queue.zones[zone]
+	next, sizer := w.queue.zones[zone], newBatchSizer(w.queue.usualBatchSize(zone))
 	for range maxRounds {
-		batch, err := w.queue.nextBatch(ctx, zone, next, w.report.addError)
+		batch, err := w.queue.nextBatch(ctx, zone, sizer.size, next, w.report.addError)
 		if err != nil || len(batch.due) == 0 || w.outOfTime(ctx) {
 			return err
 		}
@@ -51,12 +51,18 @@ func (w *workScheduler) drainZone(ctx context.Context, zone model.ZoneID) error 
 			}
 		}
 		w.queue.markTaken(batch)
-		applied := w.report.applied
+		applied, began := w.report.applied, w.now()
 		w.tasks.onBacklog(len(batch.due) >= backlogSize)
 		err = w.reconcile(ctx, request)
 		w.tasks.onBacklog(false)
 		if err != nil && !w.setAsideDamaged(ctx, err, request) {
 			return err
+		}
+		// A pass that was cut short says nothing of how long a whole one takes.
+		if w.preview || err != nil || request.lease.backOff > 0 {
+			sizer.reset()
+		} else {
+			sizer.notePass(len(batch.due), w.now().Sub(began), w.timeForPass())
 		}
 		if w.report.applied > applied {
 			next.leaseRefusedSince = time.Time{}

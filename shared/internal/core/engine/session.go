@@ -53,6 +53,8 @@ type session struct {
 	holdsChanged bool
 	// clusterStage is the first stage of the run's sweep, once that has begun.
 	clusterStage *stage
+	// slotsChecked counts what the run's sweep has checked for drift. It shows when a new snapshot would be costly.
+	slotsChecked int
 	// snapshot caches the whole ledger, until the run may have changed it.
 	snapshot *ledger.Ledger
 }

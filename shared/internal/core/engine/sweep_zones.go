@@ -26,17 +26,21 @@ func (s *sweeper) sweepZones(ctx context.Context, shard ledger.SweepShard, until
 	if err != nil {
 		return nil, err
 	}
+	s.work.tasks.checksDrift = true
 	rest, err = startStage(ctx, s.work, shard, until, slices.Collect(maps.Keys(zones)), zoneTask, func(zone model.ZoneID) error {
 		refs, err := s.slotsToCheck(ctx, cached, zone)
 		if err != nil || len(refs) == 0 {
 			return err
 		}
+		s.work.tasks.checksDrift = true
+		s.slotsChecked += len(refs)
 		s.work.checkDrift(ctx, driftRequest{from: cached, zone: zone, refs: refs})
 		if err := s.refresh(ctx, cached, zone); err != nil {
 			s.report.addError(err)
 		}
 		return nil
 	}).wait(ctx)
+	s.work.tasks.checksDrift = false
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 func (f *fixture) reconcile() zoneResult {
 	run := f.begin()
 	run.scheduler.queue.runEverythingEarly()
-	batch, err := run.scheduler.queue.nextBatch(f.Context(), testZone, &nextAttempt{}, f.must)
+	batch, err := run.scheduler.queue.nextBatch(f.Context(), testZone, batchSize, &nextAttempt{}, f.must)
 	f.must(err)
 	lease, _, err := acquireLease(f.Context(), run.session, testZone, true)
 	f.must(err)
