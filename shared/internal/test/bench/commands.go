@@ -28,13 +28,15 @@ const (
 // onePublisher lets one cluster of the fleet use the gateway.
 const onePublisher = `  - {name: apps, match: {name: c00005}, zone: "` + labelledZone + `", externalDns: {allow: ["*.{{.Name}}"]}}` + "\n"
 
-// fleetCommands run in this order, on one ledger. new.json and gone.json are events about the cluster
-// c99999, and made-up.yaml describes another. ttl.yaml changes every TTL, and empty.yaml names an empty ledger.
-var fleetCommands = []struct {
+type fleetCommand struct {
 	line   string
 	status int
 	growth float64
-}{
+}
+
+// fleetCommands run in this order, on one ledger. new.json and gone.json are events about the cluster
+// c99999, and made-up.yaml describes another. empty.yaml names an empty ledger.
+var fleetCommands = []fleetCommand{
 	{"validate", 0, aboutOne},
 	{"configs", 0, aboutOne},
 	{"status c00001", 0, aboutOne},
@@ -63,9 +65,13 @@ var fleetCommands = []struct {
 	{"audit --prune", 0, aboutAll},
 	{"restore --since 1h --dry-run", 2, aboutAll},
 	{"plan", 0, aboutAll},
-	{"reconcile", 0, aboutAll},
 	{"ledger export backup.jsonl", 0, aboutAll},
 	{"ledger import backup.jsonl --config empty.yaml", 0, aboutAll},
+}
+
+// everyRecordCommands check every record, and then change each. ttl.yaml changes every TTL.
+var everyRecordCommands = []fleetCommand{
+	{"reconcile", 0, aboutAll},
 	{"activate --config ttl.yaml", 0, aboutAll},
 	{"reconcile --config ttl.yaml", 0, aboutAll},
 	{"rollback", 0, aboutAll},
@@ -99,13 +105,19 @@ type spent struct {
 // leastCPU is the time below which a ratio would be mostly noise.
 const leastCPU = 10 * time.Millisecond
 
-// measureCommands compares what each command and route takes, in two fleets.
-func measureCommands(ctx context.Context, b *bench) error {
-	small, err := b.runEverything(ctx, b.size/growthFactor)
+// commandList is what is run on one fleet: the routes, if they are wanted, and then some commands.
+type commandList struct {
+	commands []fleetCommand
+	routes   bool
+}
+
+// measure compares what each command and route takes, in two fleets.
+func (list commandList) measure(ctx context.Context, b *bench) error {
+	small, err := b.runEverything(ctx, list, b.size/growthFactor)
 	if err != nil {
 		return err
 	}
-	large, err := b.runEverything(ctx, b.size)
+	large, err := b.runEverything(ctx, list, b.size)
 	for i, l := range large {
 		s := small[i]
 		compare := func(what string, from, to, least int64) {
@@ -122,7 +134,7 @@ func measureCommands(ctx context.Context, b *bench) error {
 	return err
 }
 
-func (b *bench) runEverything(ctx context.Context, size int) ([]spent, error) {
+func (b *bench) runEverything(ctx context.Context, list commandList, size int) ([]spent, error) {
 	r := newRig(false)
 	defer r.close()
 	fleet, err := newSpread(ctx, r, 2, fleetRule(labelledZone)+onePublisher)
@@ -131,11 +143,13 @@ func (b *bench) runEverything(ctx context.Context, size int) ([]spent, error) {
 	}
 	// The other processes are on the real clock.
 	r.clock.flow()
-	routes, err := runRoutes(ctx, r, fleet)
-	if err != nil {
-		return nil, err
+	var routes []spent
+	if list.routes {
+		if routes, err = runRoutes(ctx, r, fleet); err != nil {
+			return nil, err
+		}
 	}
-	commands, err := b.runCommands(ctx, r, fleet)
+	commands, err := b.runCommands(ctx, r, fleet, list.commands)
 	return append(routes, commands...), err
 }
 
@@ -176,7 +190,7 @@ func runRoutes(ctx context.Context, r *rig, fleet spread) (all []spent, err erro
 	return all, err
 }
 
-func (b *bench) runCommands(ctx context.Context, r *rig, fleet spread) (all []spent, err error) {
+func (b *bench) runCommands(ctx context.Context, r *rig, fleet spread, commands []fleetCommand) (all []spent, err error) {
 	self, failure := os.Executable()
 	dir, err := b.export(ctx, r)
 	if err = cmp.Or(failure, err); err != nil {
@@ -190,7 +204,7 @@ func (b *bench) runCommands(ctx context.Context, r *rig, fleet spread) (all []sp
 		write("made-up.yaml", fmt.Sprintf("{name: made-up, api: 10.255.0.1, networks: [%q], labels: {zone: %q}}", route53.network(0), fleet[0])),
 		write("ttl.yaml", withOtherTTL(r.yaml)), write("empty.yaml", strings.Replace(r.yaml, fileLedger, "sqlite:empty.db", 1)),
 	)
-	for _, command := range fleetCommands {
+	for _, command := range commands {
 		var used consumption
 		c, failure := r.cost(func() (err error) {
 			used, err = b.programs.exiting(ctx, dir, command.status, self, strings.Fields(asCommand+" "+command.line)...)
