@@ -58,8 +58,9 @@ func (w *workScheduler) drainZone(ctx context.Context, zone model.ZoneID) error 
 		if err != nil && !w.setAsideDamaged(ctx, err, request) {
 			return err
 		}
-		// A pass that was cut short says nothing of how long a whole one takes.
-		if w.preview || err != nil || request.lease.backOff > 0 {
+		// A pass that was cut short says nothing of how long a whole one takes. A run
+		// that holds deletions needs its memory for the list of them.
+		if w.preview || err != nil || request.lease.backOff > 0 || w.holdsChanged {
 			sizer.reset()
 		} else {
 			sizer.notePass(len(batch.due), w.now().Sub(began), w.timeForPass())
