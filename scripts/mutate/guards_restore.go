@@ -7,6 +7,8 @@ func init() {
 		{"purge: the provider's own form is copied", "core/engine/zone_copy.go", "if len(sets) == 0 {", "if true || len(sets) == 0 {", "APurgeIsUndone"},
 		{"purge: others' links are copied", "core/engine/zone_copy.go", "; len(sets) > 0 || !ours {", "; false && (len(sets) > 0 || !ours) {", "WorldsWithRestores"},
 		{"purge: not what came after the copy", "core/model/change.go", "return known &&", "return true || known &&", "APurgeCopiesExactly"},
+		{"purge: not a VPC that was linked meanwhile", "driver/aws/zones.go", "if write.Accepted(outcome) && z.zone.visibility", "if false && z.zone.visibility", "driver/aws:LinkedDuringItsPurge"},
+		{"purge: not a network that was linked meanwhile", "driver/gcp/lifecycle.go", "if outcome.Result == driver.Applied && z.ref()", "if false && z.ref()", "driver/gcp:LinkedDuringItsPurge"},
 		{"purge: no copy of what was not deleted", "core/engine/zone_copy.go", "if outcome.Result != driver.Stale &&", "if true || outcome.Result != driver.Stale &&", "APurgeCopiesExactly"},
 		{"restore: nobody is overwritten", "core/restore/decide.go", "case !ourValue:", "case false && !ourValue:", "LeavesWhatOthers"},
 		{"restore: not below somebody's delegation", "core/restore/obstacle.go", "if z.hides(cut.Key, cut.Value, t.Key)", "if false && z.hides(cut.Key, cut.Value, t.Key)", "LeavesWhatOthers"},

@@ -137,7 +137,26 @@ func take[T any](items []T, n int) (first, rest []T) {
 }
 
 func (z zoneWriter) deleteZone(ctx context.Context, change model.Change) driver.Outcome {
-	// Route 53 protects a zone's records from its deletion, but not its links.
+	outcome, purged := z.checkLinks(ctx, change), false
+	if change.Purge && write.Accepted(outcome) {
+		outcome, purged = z.purge(ctx, change)
+		if write.Accepted(outcome) && z.zone.visibility == model.Private {
+			// A purge takes time, and a link that was made meanwhile has no copy.
+			outcome = z.checkLinks(ctx, change)
+		}
+	}
+	if write.Accepted(outcome) {
+		outcome = z.deleteEmptyZone(ctx)
+	}
+	if purged && !write.Accepted(outcome) {
+		return partlyApplied(outcome)
+	}
+	return outcome
+}
+
+// checkLinks is stale if the zone has gained a link since it was read. Route 53 protects
+// a zone's records from its deletion, but not its links.
+func (z zoneWriter) checkLinks(ctx context.Context, change model.Change) driver.Outcome {
 	zone, err := z.zones.get(ctx, z.zone.id)
 	if err != nil {
 		return readFailed(err)
@@ -151,17 +170,7 @@ func (z zoneWriter) deleteZone(ctx context.Context, change model.Change) driver.
 		slices.ContainsFunc(zone.networks, func(n model.NetworkID) bool { return !slices.Contains(seen, n) }) {
 		return write.Stale()
 	}
-	outcome, purged := write.Applied(), false
-	if change.Purge {
-		outcome, purged = z.purge(ctx, change)
-	}
-	if write.Accepted(outcome) {
-		outcome = z.deleteEmptyZone(ctx)
-	}
-	if purged && !write.Accepted(outcome) {
-		return partlyApplied(outcome)
-	}
-	return outcome
+	return write.Applied()
 }
 
 // purge also says whether it removed anything.

@@ -3,6 +3,8 @@ package aws_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
@@ -196,5 +198,30 @@ func TestPurge(t *testing.T) {
 	w.box.Inject(sandbox.Fault{Action: "route53:ChangeResourceRecordSets", Status: http.StatusForbidden, Skip: 1, Count: 1})
 	w.fails(purge, driver.Unknown, model.AccessDenied)
 	w.ends(driver.Applied, purge)
+	w.holds()
+}
+
+func TestAZoneThatIsLinkedDuringItsPurgeStays(t *testing.T) {
+	w := newWorld(t)
+	w.ends(driver.Applied, newZone(model.Private, "one"), link(privateKey, hub))
+	w.ends(driver.Applied, address(privateKey, "api"))
+	id := spec.ZoneByID(w.get(model.ZoneKey(privateKey)).Handle)
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && strings.Contains(r.URL.Path, "/rrset") {
+			w.call(ownID, http.MethodPost, zonePath(id, "/associatevpc"), "<R>"+vpcXML(spoke)+"</R>")
+		}
+		w.box.ServeHTTP(reply, r)
+	}))
+	defer server.Close()
+	w.config.Endpoint = server.URL
+	w.restart()
+	purge := func() model.Change {
+		change := deletion(w.get(model.ZoneKey(privateKey)))
+		change.Purge, change.Contents = true, w.query(driver.Query{Zone: privateKey, WholeZone: true}).Resources
+		return change
+	}
+	w.ends(driver.Unknown, purge())
+	w.get(model.LinkKey(privateKey, spoke))
+	w.ends(driver.Applied, purge())
 	w.holds()
 }

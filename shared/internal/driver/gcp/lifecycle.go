@@ -105,6 +105,10 @@ func (z zone) remove(ctx context.Context, change model.Change) driver.Outcome {
 	outcome, purged := write.Applied(), false
 	if change.Purge {
 		outcome, purged = z.purge(ctx, change)
+		if outcome.Result == driver.Applied && z.ref().Visibility == model.Private {
+			// A purge takes time, and a link that was made meanwhile has no copy.
+			outcome = z.checkLinks(ctx, before)
+		}
 	}
 	if outcome.Result == driver.Applied {
 		z.cloud.zones.Delete(z.id)
@@ -120,6 +124,20 @@ func (z zone) remove(ctx context.Context, change model.Change) driver.Outcome {
 		}
 	}
 	return outcome
+}
+
+// checkLinks reads the zone again, and is stale if it has gained a link.
+func (z zone) checkLinks(ctx context.Context, before version) driver.Outcome {
+	current, err := z.reread(ctx)
+	switch {
+	case isNotFound(err):
+		return write.Stale()
+	case err != nil:
+		return write.NotSent(ctx, z.readCall().fault(err))
+	case len(without(bindingsOf(current), before.Bindings)) > 0:
+		return write.Stale()
+	}
+	return write.Applied()
 }
 
 // purge deletes every record set, and says whether any may have gone.

@@ -131,6 +131,28 @@ func TestPurge(t *testing.T) {
 	same(t, w.box.Dump(), []string{})
 }
 
+func TestAZoneThatIsLinkedDuringItsPurgeStays(t *testing.T) {
+	w := newWorld(t)
+	w.zone("corp")
+	w.record("api", weighted)
+	purge := func() []model.Change {
+		change := w.change(model.Delete, model.ZoneKey(corp))
+		whole, err := w.Reader().Read(t.Context(), driver.Query{Zone: corp, WholeZone: true})
+		same(t, err, nil)
+		change.Purge, change.Contents = true, whole.Resources
+		return one(change)
+	}
+	w.before = func(r *http.Request) {
+		if r.Method == http.MethodPost {
+			w.other(http.MethodPatch, zones+"/corp", "{"+seenBy("x")+"}")
+		}
+	}
+	w.apply(purge(), driver.Unknown)
+	w.holds("link x")
+	w.apply(purge(), driver.Applied)
+	same(t, w.box.Dump(), []string{})
+}
+
 func TestUnknownProjectIsNotAMissingZone(t *testing.T) {
 	w := newWorld(t)
 	w.box.Inject(core.Fault{Path: "*/projects/acme*", Status: http.StatusNotFound})
