@@ -15,6 +15,9 @@ type restoreChecker struct {
 	lost map[model.Key]resource
 	// atStart are the keys that existed when the window opened.
 	atStart map[model.Key]bool
+	// unseen are other people's links that came between a zone's last read and its deletion.
+	// Route 53 and Cloud DNS delete them with the zone, so they may have no copy.
+	unseen map[model.Key]bool
 	// lastByUs says that the last write to a key was ours. byOthers are the keys that
 	// somebody else has written since the losses.
 	lastByUs, byOthers map[model.Key]bool
@@ -28,7 +31,7 @@ type restoreChecker struct {
 
 func newRestoreChecker() *restoreChecker {
 	return &restoreChecker{
-		atStart: map[model.Key]bool{}, lastByUs: map[model.Key]bool{}, byOthers: map[model.Key]bool{},
+		atStart: map[model.Key]bool{}, unseen: map[model.Key]bool{}, lastByUs: map[model.Key]bool{}, byOthers: map[model.Key]bool{},
 		restored: map[model.Key]bool{}, reported: map[model.Key]bool{}, delegatedBy: map[model.ZoneID]*process{},
 	}
 }
@@ -45,12 +48,12 @@ func (w *world) checkWriteWithRestores(r request, change model.Change) {
 	if r.from.restoring {
 		w.checkRestoreWrite(r, change)
 	} else if change.Action != model.Create {
-		w.noteLoss(change)
+		w.noteLoss(r, change)
 	}
 	w.restores.lastByUs[change.Key] = true
 }
 
-func (w *world) noteLoss(change model.Change) {
+func (w *world) noteLoss(r request, change model.Change) {
 	c, key := w.restores, change.Key
 	purgedLink := w.purge && change.Action == model.Delete && key.Kind() == model.Link && w.zone(key.Zone).ours
 	if !c.lastByUs[key] && !purgedLink || w.resources[key].wasOthers && !purgedLink {
@@ -72,6 +75,7 @@ func (w *world) noteLoss(change model.Change) {
 			was := *w.resources[key]
 			was.wasOthers = !was.ours
 			c.lost[key] = was
+			c.unseen[key] = key != change.Key && key.Kind() == model.Link && !hasEtags(key.Zone) && was.wasOthers && was.createdAt > r.readAt
 		}
 	}
 }
@@ -131,7 +135,7 @@ func (w *world) slotIsWanted(key model.Key) bool {
 func (w *world) checkRestored() (compared int) {
 	for _, key := range slices.SortedFunc(maps.Keys(w.restores.lost), model.Key.Compare) {
 		was, now := w.restores.lost[key], w.resources[key]
-		if w.excused(key) {
+		if w.excused(key) || now == nil && w.restores.unseen[key] {
 			continue
 		}
 		if child := w.zone(w.ownZone(string(key.Name))); key.Type == model.NS && child != nil {

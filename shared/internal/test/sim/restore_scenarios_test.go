@@ -124,6 +124,35 @@ func TestAPurgeCopiesExactlyWhatItDeletes(t *testing.T) {
 	})
 }
 
+func TestALinkThatComesDuringAPurgeIsRestoredIfItWasRead(t *testing.T) {
+	for _, home := range []model.Provider{aws, gcp} {
+		for number, more := 1, true; more; number++ {
+			violation, trace := simulate(t, 0, func(w *world) {
+				w.restores = newRestoreChecker()
+				w.setUp(testConfig{placement: placement{home, home, home}, ttl: 300, team: true, purge: true}, 1)
+				w.inTurn(on('a', arrive(1)))
+				w.settle()
+				w.openWindow()
+				l, writes := loss{world: w, start: justNow()}, 0
+				w.pickFault = func(_ *actor, call callKind) fault {
+					if call == cloudWrite {
+						if writes++; writes == number {
+							w.createAsOtherIfAbsent(model.LinkKey(w.teamZone(), w.network(othersNetwork)), model.Value{})
+						}
+					}
+					return fault{}
+				}
+				l.become(leave)
+				more, w.pickFault = writes > number, nil
+				l.expectRestored()
+			})
+			if violation != "" {
+				t.Fatalf("a link before write %d at %s: %s\n%s", number, home, violation, shortTrace(trace))
+			}
+		}
+	}
+}
+
 func TestARestoreIsFinishedAfterAFaultAtEachWrite(t *testing.T) {
 	t.Parallel()
 	for _, f := range []fault{{kind: crashAfter}, {appliesLate, time.Minute}} {
