@@ -196,6 +196,9 @@ func forgetPublishing(ctx context.Context, l *ledger.Ledger, doc *clusterDoc) er
 // updatePagesItem keeps a work item for as long as the pages will need another sync.
 func (s *clusterSyncer) updatePagesItem(ctx context.Context, request pagesRequest, item *itemDoc, c ledger.Cluster, docs []*pageDoc) error {
 	next, needed := s.pagesItem(item.Data, c, docs, request.retry)
+	if !needed {
+		next, needed = s.unreadGraceItem(item.Data, c, docs, request.retry)
+	}
 	// An item that a publication has left may stand for a write that we have not seen.
 	another := item.Data.RetryReason == ledger.RetryUnanswered && !request.afterPublishing && !request.retry
 	switch next.Pages = request.id; {
@@ -228,11 +231,25 @@ func (s *session) pagesItem(was ledger.WorkItem, c ledger.Cluster, docs []*pageD
 	default:
 		item = postponed(ledger.WorkItem{RetryReason: was.RetryReason, Attempts: was.Attempts}, ledger.RetryPrecondition, s.now())
 	}
-	// A grace ends only after a read of the cluster. One that cannot be read has an item of its own.
+	// A grace ends only after a read of the cluster. For one that cannot be read, see unreadGraceItem.
 	if end, unapproved := nextGraceEnd(ledger.Cluster{Claims: claims}); !end.IsZero() && wasRead(c) && (item.NotBefore.IsZero() || end.Before(item.NotBefore)) {
 		item = ledger.WorkItem{Cluster: c.Facts.ID, RetryReason: ledger.RetryGrace, NotBefore: end, Losing: unapproved && !s.excepted(c.Facts)}
 	}
 	return item, !item.NotBefore.IsZero()
+}
+
+// unreadGraceItem keeps a work item for the grace of a cluster whose last read failed. The cluster's own
+// item cannot be relied on: a crash may have come before it was stored, or a good read may have just removed it.
+func (s *session) unreadGraceItem(was ledger.WorkItem, c ledger.Cluster, docs []*pageDoc, retried bool) (item ledger.WorkItem, needed bool) {
+	end, _ := nextGraceEnd(ledger.Cluster{Claims: ledger.Cluster{}.WithPages(docs).Claims})
+	if end.IsZero() || s.isReleased(c) || clusterRetryReason(c.Conditions) == "" {
+		return item, false
+	}
+	// This item has just led to another failed read, which must not be repeated at every tick.
+	if retried && was.RetryReason == ledger.RetryGrace {
+		end = s.now().Add(longestDelay)
+	}
+	return ledger.WorkItem{Cluster: c.Facts.ID, RetryReason: ledger.RetryGrace, NotBefore: end}, true
 }
 
 // pagesUpToDate says, from a cached ledger, that a sync of a cluster's pages would change nothing.
