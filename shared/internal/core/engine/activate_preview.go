@@ -46,6 +46,8 @@ func previewActivation(ctx context.Context, readers Readers, stored store.Reader
 			return activationPreview{}, err
 		}
 	}
+	otherSources := !sameSources(run.active.Config, readers.Config)
+	run.scheduler.clusters.otherSources = otherSources
 	// A loss counts though the grace delays it.
 	run.scheduler.clusters.useLastKnown, run.skipGrace = true, true
 	// A first activation only asks what markers would take back.
@@ -63,7 +65,7 @@ func previewActivation(ctx context.Context, readers Readers, stored store.Reader
 		}
 	}
 	p := activationPreview{
-		Run: run, before: ledger.InMemoryCopy(stored), otherSources: !sameSources(run.active.Config, readers.Config),
+		Run: run, before: ledger.InMemoryCopy(stored), otherSources: otherSources,
 		claims: map[model.Key][]plan.Claim{}, delegations: map[model.Key][]plan.Claim{},
 		unsure: map[model.Key]string{}, replaced: map[model.Key]bool{}, named: map[model.ZoneID]map[model.ClusterID]bool{},
 	}

@@ -52,7 +52,7 @@ func (s *clusterSyncer) fromSource(ctx context.Context, c ledger.Cluster, reques
 	facts, err := s.Clusters.Get(ctx, request.id)
 	switch absent := errors.Is(err, driver.ErrGone); {
 	case errors.Is(err, driver.ErrUnwatched):
-		return s.unwatched(c, request), nil
+		return s.orLastKnown(ctx, c, s.unwatched(c, request), request), nil
 	case err == nil && request.forget:
 		return c, fmt.Errorf("%s %w: it still exists", request.id, errNotForgotten)
 	case err == nil:
@@ -62,7 +62,7 @@ func (s *clusterSyncer) fromSource(ctx context.Context, c ledger.Cluster, reques
 	case request.forget:
 		return s.rules.gone(c), nil
 	case absent:
-		return s.missing(c, err), nil
+		return s.orLastKnown(ctx, c, s.missing(c, err), request), nil
 	case s.useLastKnown && !isAbsent(c):
 		return s.rules.alive(ctx, c, c.Facts, request.lookupWait), nil
 	}
@@ -71,6 +71,19 @@ func (s *clusterSyncer) fromSource(ctx context.Context, c ledger.Cluster, reques
 		condition.Next += "; if the cluster is gone with its whole scope, forget it"
 	}
 	return s.unchanged(c, condition), &findingError{Finding{Cluster: request.id, Condition: condition}}
+}
+
+// orLastKnown gives next, the document of a cluster that was not found. For the brake, one that may still
+// live is judged by its stored facts instead, since the next run may find it and apply the config.
+// That is not so if the config's own change of sources may be what hides it.
+func (s *clusterSyncer) orLastKnown(ctx context.Context, c, next ledger.Cluster, request syncRequest) ledger.Cluster {
+	mayReturn := func(why model.Condition) bool {
+		return why.Reason == model.ClusterMoving || claimsMayBeOld(why) && !s.otherSources
+	}
+	if s.useLastKnown && !isAbsent(c) && slices.ContainsFunc(next.Conditions, mayReturn) {
+		return s.rules.alive(ctx, c, c.Facts, request.lookupWait)
+	}
+	return next
 }
 
 // missing decides on a cluster that its source does not have.
