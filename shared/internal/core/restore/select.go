@@ -40,6 +40,11 @@ type Target struct {
 	Incomplete bool
 	// later are the changes to the resource after Loss.
 	later []model.PastChange
+}
+
+// candidate is a target, with what shows whether it took another's place.
+type candidate struct {
+	Target
 	// created is when it was created, if that was in the window.
 	created *moment
 	// lost is when Loss was made. deleted has each deletion from then on.
@@ -90,15 +95,14 @@ func Select(changes []model.PastChange, request Request) Selection {
 	if s.Start.IsZero() && !s.LastLoss.IsZero() {
 		s.Start = s.LastLoss.Add(-DefaultWindow)
 	}
-	f := finder{start: s.Start, byKey: byKey, moments: moments, publicZones: publicZones, targets: map[model.Key]Target{}}
+	f := finder{start: s.Start, byKey: byKey, moments: moments, publicZones: publicZones, targets: map[model.Key]candidate{}}
 	f.add(request.Chosen)
 	f.addWhatTheyNeed()
-	for _, key := range slices.SortedFunc(maps.Keys(f.targets), model.Key.Compare) {
-		target := f.targets[key]
-		target.Named = request.Named(target.Loss)
-		s.Targets = append(s.Targets, target)
+	byTheirKeys := func(a, b candidate) int { return a.Key.Compare(b.Key) }
+	for _, c := range withoutSuccessors(slices.SortedFunc(maps.Values(f.targets), byTheirKeys)) {
+		c.Named = request.Named(c.Loss)
+		s.Targets = append(s.Targets, c.Target)
 	}
-	s.Targets = withoutSuccessors(s.Targets)
 	return s
 }
 
@@ -109,7 +113,7 @@ type finder struct {
 	moments map[model.Key][]moment
 	// publicZones are those that were deleted, by domain.
 	publicZones map[model.Name]model.ZoneID
-	targets     map[model.Key]Target
+	targets     map[model.Key]candidate
 }
 
 // add makes a target of each resource that has a chosen loss in the window.
@@ -121,7 +125,8 @@ func (f finder) add(chosen func(model.HistoryEntry) bool) {
 			continue
 		}
 		loss, moments := changes[at], f.moments[key]
-		t := Target{Copy: model.Copy{Key: key, Value: loss.Before, Ours: true}, Loss: loss.HistoryEntry, later: changes[at+1:], lost: moments[at]}
+		t := candidate{lost: moments[at]}
+		t.Target = Target{Copy: model.Copy{Key: key, Value: loss.Before, Ours: true}, Loss: loss.HistoryEntry, later: changes[at+1:]}
 		if loss.Copy != nil {
 			t.Copy = *loss.Copy
 		}
@@ -190,8 +195,8 @@ func (f finder) addWhatTheyNeed() {
 
 // withoutSuccessors drops a record that was created in the window, in the place of one that
 // is put back: the two never existed together.
-func withoutSuccessors(targets []Target) []Target {
-	bySlot := map[model.Key][]*Target{}
+func withoutSuccessors(targets []candidate) []candidate {
+	bySlot := map[model.Key][]*candidate{}
 	for i, t := range targets {
 		bySlot[t.Key.Slot()] = append(bySlot[t.Key.Slot()], &targets[i])
 	}
@@ -209,11 +214,11 @@ func withoutSuccessors(targets []Target) []Target {
 			}
 		}
 	}
-	return slices.DeleteFunc(targets, func(t Target) bool { return successors[t.Key] })
+	return slices.DeleteFunc(targets, func(t candidate) bool { return successors[t.Key] })
 }
 
 // succeeds says that t was created in the window, when other had gone or as it went.
-func (t Target) succeeds(other Target) bool {
+func (t candidate) succeeds(other candidate) bool {
 	if t.created == nil || t.lost.position < other.lost.position {
 		return false
 	}
