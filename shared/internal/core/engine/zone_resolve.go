@@ -38,7 +38,7 @@ func readAliasChains(ctx context.Context, in *plan.Input, read readFunc) error {
 		if err != nil {
 			return err
 		}
-		aliases = nil
+		aliases, in.AliasCuts = nil, append(in.AliasCuts, plan.Cuts(state)...)
 		for key, found := range state.Resources {
 			switch alias := model.RecordKey(key.Zone, key.Name, model.CNAME); {
 			case !asked[alias]:

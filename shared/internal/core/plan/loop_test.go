@@ -61,3 +61,25 @@ func TestNoUpdateClosesALoop(t *testing.T) {
 		}, []string{"api CNAME -> none: rule-unusable"}},
 	})
 }
+
+func TestAWildcardDoesNotAnswerForADelegatedTarget(t *testing.T) {
+	delegate := func(z *testZone) {
+		z.serve("k8s NS ns.example", "")
+		z.AliasCuts = Cuts(z.State)
+	}
+	checkExamples(t, model.Public, model.Traits{}, []example{
+		{"it is created", func(z *testZone) {
+			delegate(z)
+			z.claim("dev", "* CNAME lb.k8s.corp.example")
+		}, []string{"* CNAME lb.k8s.corp.example -> create"}},
+		{"and updated", func(z *testZone) {
+			delegate(z)
+			z.own("* CNAME lb.example").Winner.Claimant = "announced:dev"
+			z.claim("dev", "* CNAME lb.k8s.corp.example")
+		}, []string{"* CNAME lb.k8s.corp.example -> update"}},
+		{"a target beside the delegation still loops", func(z *testZone) {
+			delegate(z)
+			z.claim("dev", "* CNAME lb.corp.example")
+		}, []string{"* CNAME -> none: rule-unusable"}},
+	})
+}

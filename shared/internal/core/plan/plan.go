@@ -36,6 +36,8 @@ type Input struct {
 	// Aliases holds the existing names in the zone that claimed CNAMEs point to, for finding
 	// loops. The value is the name's own CNAME, or empty if it has none.
 	Aliases map[model.Key]model.Value
+	// AliasCuts are the Cuts that were read with those names.
+	AliasCuts []model.Resource
 	// Safety says that the config has a safety block. Tripped says that its breaker holds deletions.
 	Safety, Tripped bool
 	// ImportedAt is set while an imported ledger waits for approval.

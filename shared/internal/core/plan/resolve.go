@@ -157,16 +157,23 @@ func (p planner) loops(claim Claim) bool {
 		if !inside || next == claim.Key {
 			return inside
 		}
-		// A wildcard answers for its own target, unless that name exists.
+		// A wildcard answers for its own target, unless that name exists or is delegated.
 		parent, wildcard := strings.CutPrefix(string(claim.Key.Name), "*")
 		_, exists := p.Aliases[next]
 		claimed := slices.ContainsFunc(p.Slots, func(s Slot) bool { return s.Key == next.Slot() && len(s.Claims) > 0 })
 		if wildcard && strings.HasSuffix(string(next.Name), parent) && !exists && !claimed {
-			return true
+			return !p.delegatedAway(next, claim.Key)
 		}
 		value = p.aliasAt(next)
 	}
 	return false
+}
+
+// delegatedAway says that another zone answers for target, and not for the wildcard too.
+func (p planner) delegatedAway(target, wildcard model.Key) bool {
+	return slices.ContainsFunc(p.AliasCuts, func(cut model.Resource) bool {
+		return cut.Key.Type == model.NS && cut.Key.Hides(target) && !cut.Key.Hides(wildcard)
+	})
 }
 
 // repointsIntoLoop says that a CNAME exists, and that the claim would change it into one that loops.
