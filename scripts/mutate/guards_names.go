@@ -26,7 +26,8 @@ func init() {
 		{"loops: no update closes one", "core/plan/resource.go", "if r.repointsIntoLoop(claim) {", "if false {", "core/plan:ClosesALoop"},
 		{"loops: nor does an adoption", "core/plan/takeover.go", "case sets.own[r.key] && r.repointsIntoLoop(claim):", "case false:", "core/plan:ClosesALoop"},
 		{"loops: none keeps the value of a cluster that is gone", "core/plan/name.go", "loop := r.passOverLoops()", "var loop model.Condition", "core/plan:ClosesALoop"},
-		{"loops: a name that is leaving follows into none across zones", "core/rules/crosszone.go", "&& loopsAcrossZones(", "&& false && loopsAcrossZones(", "core/rules:NoLoopAcrossZones"},
+		{"loops: a name that is leaving follows into none across zones", "core/rules/crosszone.go", "&& loopsAcrossZones(old,", "&& false && loopsAcrossZones(old,", "core/rules:NoLoopAcrossZones"},
+		{"loops: a wanted name closes none through one that is leaving", "core/rules/crosszone.go", "if !unchanged && ", "if false && !unchanged && ", "core/rules:ClosesNoLoop"},
 		{"a shared record that no create of ours explains stays", "core/plan/resource.go", " || r.olderThanItsCreate()", "", "core/plan:DoesNotExplain"},
 		{"addresses: a name that is leaving takes no others", "core/rules/replace.go", "old.Addresses.Choose(data[old.Key.Type])", "data[old.Key.Type]", stories + "addresses"},
 	}...)

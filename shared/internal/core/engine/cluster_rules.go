@@ -29,7 +29,7 @@ func (e *ruleEvaluator) alive(ctx context.Context, c ledger.Cluster, facts model
 	}
 	previous := rules.Previous{Desired: c.Claims.Desired, Conditions: c.Conditions, Grants: c.Publishing.Grants, SameIncarnation: c.Facts.Incarnation == facts.Incarnation}
 	c.Reservations = rules.Reservations(e.Config.Rules, facts, c.Reservations)
-	previous.Reservations = c.Reservations
+	previous.Reservations, previous.Grace = c.Reservations, e.Config.Grace() > 0
 	resolve := func(ref model.ZoneRef) (model.ZoneRef, error) {
 		zone, err := e.lookups.resolve(ctx, ref, facts.ID, lookupWait)
 		// A zone that has failed before stays failed, so that each retry does not rewrite the condition.

@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
 	"github.com/zonewarden/zonewarden/shared/internal/driver"
@@ -41,6 +42,55 @@ func (e *evaluation) loopingItems(desired []model.Desired) []model.RuleItem {
 		}
 	}
 	return looping
+}
+
+// closingItems lists the further items whose new or repointed CNAMEs would close a loop through a
+// name that is leaving.
+func (e *evaluation) closingItems(desired []model.Desired, grace bool, now time.Time) (closing []model.RuleItem) {
+	leaving := e.leavingAliases(desired, grace, now)
+	if len(leaving) == 0 {
+		return nil
+	}
+	resolve := func(zone model.ZoneRef) (model.ZoneRef, error) {
+		if known, ok := e.zones[zone.ID]; ok {
+			return known, nil
+		}
+		return e.resolve(zone)
+	}
+	all := slices.Concat(desired, leaving)
+	KeepOutOfLoops(all, e.previous, resolve)
+	for _, d := range desired {
+		if d.Key.Type != model.CNAME || slices.Contains(e.looping, d.RuleItem()) {
+			continue
+		}
+		unchanged := slices.ContainsFunc(e.previous, func(was model.Desired) bool { return was.Key == d.Key && was.Value.SameAnswer(d.Value) })
+		if !unchanged && loopsAcrossZones(d, all, resolve) {
+			closing = append(closing, d.RuleItem())
+		}
+	}
+	return closing
+}
+
+// leavingAliases lists the CNAMEs that the cluster no longer wants, and that may stay beside desired.
+func (e *evaluation) leavingAliases(desired []model.Desired, grace bool, now time.Time) []model.Desired {
+	dropped := func(old model.Desired) bool {
+		return old.Key.Type == model.CNAME &&
+			!slices.ContainsFunc(desired, func(d model.Desired) bool { return d.Key == old.Key || d.Key.Excludes(old.Key) })
+	}
+	if !slices.ContainsFunc(e.previous, dropped) {
+		return nil
+	}
+	if !grace {
+		return slices.DeleteFunc(e.replaced(desired), func(old model.Desired) bool { return !dropped(old) })
+	}
+	var leaving []model.Desired
+	for _, old := range e.previous {
+		if dropped(old) && e.followAddress(&old) {
+			old.Until = now // any time marks it as leaving
+			leaving = append(leaving, old)
+		}
+	}
+	return leaving
 }
 
 // KeepOutOfLoops gives a name that is leaving its previous value back, if it has followed the cluster

@@ -22,3 +22,35 @@ func TestAReplacedNameFollowsIntoNoLoopAcrossZones(t *testing.T) {
 	check(t, next(first(aks(), named(corp, "api")), at("api.aks.example"), named(lab, "api")),
 		[]string{"api CNAME api.aks.example", "api CNAME api.aks.example"})
 }
+
+func TestAWantedNameClosesNoLoopThroughOneThatIsLeaving(t *testing.T) {
+	alias := func(zone, name, value rules.Template) rules.Rule {
+		return rules.Rule{Name: string(name), Zone: zone, Records: []rules.Record{{Name: name, Type: model.CNAME, Values: []rules.Template{value}}}}
+	}
+	const lab = group + "privatednszones/lab.example"
+	before := first(aks(), alias(corp, "old", "lb.lab.example"), alias(lab, "lb", "host.example"))
+	repointed := alias(lab, "lb", "old.corp.example")
+
+	t.Run("replaced", func(t *testing.T) {
+		renamed, got := alias(corp, "new", "lb.lab.example"), before
+		for range 2 {
+			got = next(got, aks(), renamed, repointed)
+			check(t, got, []string{"new CNAME lb.lab.example", "old CNAME lb.lab.example", "lb CNAME host.example kept"}, model.RuleUnusable)
+		}
+	})
+	t.Run("in its grace, and after it", func(t *testing.T) {
+		got := before
+		previous := rules.Previous{SameIncarnation: true, Grace: true}
+		evaluate := func() {
+			previous.Desired = got.Desired
+			got = rules.Evaluate([]rules.Rule{repointed}, aks(), previous, asWritten, tuesday)
+		}
+		evaluate()
+		check(t, got, []string{"lb CNAME host.example kept"}, model.RuleUnusable)
+		evaluate()
+		check(t, got, []string{"lb CNAME old.corp.example"})
+	})
+	t.Run("without a grace, a name that is dropped is not in the way", func(t *testing.T) {
+		check(t, next(before, aks(), repointed), []string{"lb CNAME old.corp.example"})
+	})
+}

@@ -20,6 +20,8 @@ type Previous struct {
 	Conditions      []model.Condition
 	Grants          []model.Grant
 	SameIncarnation bool
+	// Grace says that what the cluster stops wanting may stay for a while.
+	Grace bool
 	// Reservations are the cluster's under these rules. It does not get a name that it has lost.
 	Reservations []model.Reservation
 }
@@ -47,6 +49,13 @@ func Evaluate(rules []Rule, cluster model.Cluster, previous Previous, resolve Re
 	e, desired := evaluate(rules, cluster, previous, resolve, nil)
 	if looping := e.loopingItems(desired); len(looping) > 0 {
 		e, desired = evaluate(rules, cluster, previous, resolve, looping)
+	}
+	for {
+		closing := e.closingItems(desired, previous.Grace, now)
+		if len(closing) == 0 {
+			break
+		}
+		e, desired = evaluate(rules, cluster, previous, resolve, append(closing, e.looping...))
 	}
 	e.checkNestedZones(rules, desired)
 	if err := checkSize(desired, clusterLimits); err != nil {
