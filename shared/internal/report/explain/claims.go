@@ -78,12 +78,19 @@ func (q *explainer) misses() []Miss {
 		for label := range strings.SplitSeq(string(q.name), ".") {
 			if _, gives := q.gives(rule, model.Cluster{Name: label}); gives && !likely {
 				likely = true
-				misses = append(misses, Miss{Rule: rule.Name, Why: fmt.Sprintf(
-					"the ledger has no cluster named %s: it is gone, is not watched, or has not been seen yet", label)})
+				misses = append(misses, Miss{Rule: rule.Name, Why: q.whyNoCluster(rule, label)})
 			}
 		}
 	}
 	return misses[:min(len(misses), maxMisses)]
+}
+
+// whyNoCluster names the cluster that is missing, unless the rule would give the name to any other too.
+func (q *explainer) whyNoCluster(rule rules.Rule, name string) string {
+	if _, fixed := q.gives(rule, model.Cluster{Name: "any-other-cluster"}); fixed {
+		return "it gives this name only while a cluster matches it, and the ledger has no such cluster"
+	}
+	return fmt.Sprintf("the ledger has no cluster named %s: it is gone, is not watched, or has not been seen yet", name)
 }
 
 func why(rule rules.Rule, cluster ledger.Cluster) string {
