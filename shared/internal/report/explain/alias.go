@@ -10,7 +10,7 @@ import (
 )
 
 // followAliases judges the name and, if it is a CNAME, the names that it leads to.
-func (q *explainer) followAliases(ctx context.Context, zones []Zone) (Verdict, error) {
+func (q *explainer) followAliases(ctx context.Context, zones []Zone) Verdict {
 	verdict := q.judgeViews(zones)
 	chain := []model.Name{q.name}
 	for alias := q.alias; alias != "" && len(chain) <= plan.MaxAliasChain; {
@@ -18,14 +18,12 @@ func (q *explainer) followAliases(ctx context.Context, zones []Zone) (Verdict, e
 			return Verdict{
 				Loop, fmt.Sprintf("it is a CNAME to %s, and the CNAMEs from there form a loop", q.alias),
 				"change one of the CNAMEs, so that they end at an address",
-			}, nil
+			}
 		}
 		next := *q
 		next.name, next.alias = alias, ""
-		zones, err := next.zones(ctx)
-		if q.unread = next.unread; err != nil {
-			return Verdict{}, err
-		}
+		zones := next.zones(ctx)
+		q.unread = next.unread
 		switch end := next.judgeViews(zones); end.Reason {
 		case Resolves:
 		case NoZone, Delegated:
@@ -34,9 +32,9 @@ func (q *explainer) followAliases(ctx context.Context, zones []Zone) (Verdict, e
 			return Verdict{
 				Dangling, fmt.Sprintf("its CNAME leads to %s, which does not resolve: %s", alias, end.Message),
 				"correct the CNAME, or explain " + string(alias),
-			}, nil
+			}
 		}
 		chain, alias = append(chain, alias), next.alias
 	}
-	return verdict, nil
+	return verdict
 }

@@ -109,14 +109,9 @@ func Name(ctx context.Context, readers engine.Readers, stored store.Reader, name
 	if q.known, err = q.knownZones(ctx); err != nil {
 		return Explanation{}, err
 	}
-	e := Explanation{Name: string(name), From: string(from.ID)}
-	if e.Zones, err = q.zones(ctx); err != nil {
-		return Explanation{}, err
-	}
+	e := Explanation{Name: string(name), From: string(from.ID), Zones: q.zones(ctx)}
 	e.Misses = q.misses()
-	if e.Verdict, err = q.followAliases(ctx, e.Zones); err != nil {
-		return Explanation{}, err
-	}
+	e.Verdict = q.followAliases(ctx, e.Zones)
 	if e.Claims, e.Conditions, err = q.claims(ctx, e.Zones); err != nil {
 		return Explanation{}, err
 	}

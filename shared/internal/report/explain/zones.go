@@ -70,7 +70,7 @@ func (z Zone) delegates(child Zone) bool {
 }
 
 // zones reads every zone that could hold the name, the most specific first.
-func (q *explainer) zones(ctx context.Context) ([]Zone, error) {
+func (q *explainer) zones(ctx context.Context) []Zone {
 	above, near := map[model.ZoneID]model.ZoneRef{}, []string{string(q.from.ID)}
 	for _, id := range slices.Sorted(maps.Keys(q.known)) {
 		if zone := q.resolve(ctx, id, q.known[id]); q.name.Within(zone.Domain) {
@@ -94,7 +94,7 @@ func (q *explainer) zones(ctx context.Context) ([]Zone, error) {
 			zones = append(zones, read)
 		}
 	}
-	return zones, nil
+	return zones
 }
 
 func (q *explainer) knownZones(ctx context.Context) (map[model.ZoneID]model.Name, error) {
