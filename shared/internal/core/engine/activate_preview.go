@@ -133,7 +133,7 @@ func (p activationPreview) losses(ctx context.Context) ([]plan.Loss, error) {
 			if err != nil {
 				return nil, err
 			}
-			entry := doc.Data
+			entry := slot.withUnconfirmedWrites(doc.Data)
 			if slot.Key.Kind() == model.Zone && rules.ActivePolicy(p.Config.Rules, entry.LastClaim).Keep {
 				entry.KeptBy = entry.LastClaim.Claimant
 			}
@@ -196,7 +196,8 @@ func (p activationPreview) takenDelegations(ctx context.Context, zone plan.Slot)
 			return nil, err
 		}
 		rivals := slices.Concat(p.delegations[had.Key.Slot()], p.claims[had.Key.Slot()])
-		if doc.Data.Origin.Owned() && doc.Data.Value.SameAnswer(had.Value) && slices.ContainsFunc(rivals, stronger) {
+		entry := usedSlot{had: []model.Desired{had}}.withUnconfirmedWrites(doc.Data)
+		if entry.Origin.Owned() && entry.Value.SameAnswer(had.Value) && slices.ContainsFunc(rivals, stronger) {
 			losses = append(losses, plan.Loss{Key: had.Key, Verb: plan.Update, Before: had.Value})
 		}
 	}
@@ -218,6 +219,23 @@ func (s usedSlot) users(loss plan.Loss) int {
 		}
 	}
 	return n
+}
+
+// withUnconfirmedWrites assumes that a write which is under way or unanswered has taken effect,
+// if clusters then have more to lose. DNS may already hold it, and the config would take it back.
+func (s usedSlot) withUnconfirmedWrites(entry model.Entry) model.Entry {
+	usersOf := func(value model.Value) int { return s.users(plan.Loss{Key: entry.Key, Before: value}) }
+	for _, intent := range entry.Intents {
+		makesOurs := intent.Action == model.Create || intent.Action == model.Mark
+		if !entry.Origin.Owned() {
+			if makesOurs {
+				entry.RecordWrite(intent)
+			}
+		} else if (makesOurs || intent.Action == model.Update) && usersOf(intent.After) > usersOf(entry.Value) {
+			entry.Value = intent.After
+		}
+	}
+	return entry
 }
 
 // mayOnlySeemGone says that the new config alone could make a cluster seem gone, so that it still
