@@ -39,6 +39,16 @@ func TestNoUpdateClosesALoop(t *testing.T) {
 			z.withdraw("blue", "api CNAME", model.Withdrawal{Gone: true})
 			z.claim("green", looping, replaced)
 		}, []string{"api CNAME -> delete"}},
+		{"a kept record stays, though the claim that loops has no keep", func(z *testZone) {
+			heldByBlue(z).KeptByRule = "kept"
+			z.withdraw("blue", "api CNAME", model.Withdrawal{Gone: true})
+			z.claim("green", looping)
+		}, []string{"api CNAME -> leave: rule-unusable"}},
+		{"a claim that loops keeps no other cluster's value", func(z *testZone) {
+			heldByBlue(z)
+			z.withdraw("blue", "api CNAME", model.Withdrawal{Gone: true})
+			z.claim("green", looping, func(c *Claim) { c.Policy.Keep = true })
+		}, []string{"api CNAME -> delete"}},
 		{"the next claim that resolves takes over", func(z *testZone) {
 			heldByBlue(z)
 			z.withdraw("blue", "api CNAME", model.Withdrawal{Gone: true})

@@ -30,10 +30,10 @@ func (p planner) planSlot(s Slot) []Step {
 			warning = model.NewCondition(model.ClaimsDisagree, "%s has the name's %s record, so it leads to two clusters", r.displacedBy.Claimant.Name(), r.displacedBy.Key.Type)
 			r.displacedBy = nil
 		}
-		loop := r.passOverLoops()
-		step := r.blockDuplicate(r.applyHold(r.awaitApproval(r.decide())))
-		if step.PassedOver = loop != (model.Condition{}); step.Change == nil {
-			step.Entry.Condition = cmp.Or(step.Entry.Condition, loop)
+		unmet := r.passOver()
+		step := r.avoidDuplicates(r.applyHold(r.awaitApproval(r.decide())))
+		if step.PassedOver = step.PassedOver || unmet != (model.Condition{}); step.Change == nil {
+			step.Entry.Condition = cmp.Or(step.Entry.Condition, unmet)
 		}
 		if r.found != nil {
 			step.Entry.Warning = cmp.Or(warning, step.Entry.Warning, recoveredWarning(step))

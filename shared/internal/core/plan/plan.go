@@ -137,7 +137,7 @@ type Step struct {
 	Guarded bool
 	// Restored says that it adopts what a restore put back. The slot is then planned again.
 	Restored bool
-	// PassedOver says that a stronger claim would loop. It gets its condition in the plan after the write.
+	// PassedOver says that a claim would loop, or repeat somebody else's value. It gets its condition in the plan after the write.
 	PassedOver bool
 	// Follows, in a cleanup, is the set without whose deletion this one must stay.
 	Follows model.Key

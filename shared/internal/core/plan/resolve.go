@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -180,26 +179,6 @@ func (p planner) delegatedAway(target, wildcard model.Key) bool {
 func (p planner) repointsIntoLoop(claim Claim) bool {
 	found, exists := p.State.Resources[claim.Key]
 	return exists && p.zone != nil && !found.Hidden && !found.Value.SameAnswer(claim.Value) && p.loops(claim)
-}
-
-// passOverLoops drops the claims that would take a CNAME from another cluster only to make it loop. So
-// it follows the next claim, or goes with its own cluster. why is for those that are still wanted.
-func (r *decision) passOverLoops() (why model.Condition) {
-	entry := r.slot.Entry(r.key)
-	holder := cmp.Or(entry.Winner.Claimant, entry.LastClaim.Claimant)
-	if holder == "" || !entry.Origin.Owned() || r.displacedBy != nil {
-		return why
-	}
-	for ; len(r.claims) > 0; r.claims = r.claims[1:] {
-		claim := r.claims[0]
-		if claim.Claimant == holder || claim.Mode == model.Observe || !r.repointsIntoLoop(claim) {
-			break
-		}
-		if !claim.Leaving() {
-			why = cmp.Or(why, loopCondition(claim))
-		}
-	}
-	return why
 }
 
 func (p planner) aliasAt(key model.Key) model.Value {

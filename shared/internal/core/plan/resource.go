@@ -16,6 +16,8 @@ type decision struct {
 	key  model.Key
 	// claims are those on this key, strongest first.
 	claims []Claim
+	// passedOver are stronger ones that cannot be written.
+	passedOver []Claim
 	// displacedBy is a stronger claim on a type that cannot share the name.
 	displacedBy *Claim
 	// observed says that no claim on the slot may write.
@@ -35,7 +37,7 @@ func (r *decision) decide() Step {
 	if len(r.claims) > 0 {
 		step.Cause = r.claims[0].Claimant
 	}
-	step.Entry.KeptByRule = r.slot.keptBy(r.key)
+	step.Entry.KeptByRule = r.withoutPassedOver().keptBy(r.key)
 
 	switch {
 	case r.slot.busy():
@@ -158,20 +160,6 @@ func (r *decision) othersValues() model.Condition {
 	}
 	return model.NewCondition(model.ForeignResource, "somebody else has added %s to it, which is left as it is", model.Value{Data: r.found.Others}).
 		WithNext("delete that record, or give it zonewarden's marker and add its value to the rule")
-}
-
-// blockDuplicate stops an update to a value that somebody else has added to the record set.
-// The provider allows no two records that are alike, so every sweep would try it in vain.
-func (r *decision) blockDuplicate(step Step) Step {
-	if step.Change == nil || step.Change.Action != model.Update {
-		return step
-	}
-	taken := common(r.found.Others, step.Change.After.Data)
-	if len(taken) == 0 {
-		return step
-	}
-	return step.blocked(model.NewCondition(model.ProviderConflict, "it cannot be updated, and still holds %s: somebody else's record there already has the value %s",
-		model.Value{Data: r.found.Value.Data}, model.Value{Data: taken}).WithNext("delete that record, or add zonewarden's marker to its comment"))
 }
 
 func whyWanted(claim Claim) string {

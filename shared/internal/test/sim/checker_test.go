@@ -20,6 +20,8 @@ type checker struct {
 	everAdopting, everManaging bool
 	// wantedLate is what a config asked for a cluster that its run read only after the next was activated.
 	wantedLate map[claim]bool
+	// latecomers are the claims that can never have had their record.
+	latecomers map[claim]latecomer
 	// everEdited are the rules that have come to ask for something new.
 	everEdited map[string]bool
 	// everMoved says that a config has taken a rule out of its zone.
@@ -44,7 +46,7 @@ type checker struct {
 func newChecker() checker {
 	return checker{
 		protections: map[claim]protection{}, protectedSince: map[model.Key]int{}, observedSince: map[*cluster]int{}, everWantedBy: map[claim]bool{},
-		everEdited: map[string]bool{}, everDropped: map[model.Key]bool{}, wantedLate: map[claim]bool{},
+		everEdited: map[string]bool{}, everDropped: map[model.Key]bool{}, wantedLate: map[claim]bool{}, latecomers: map[claim]latecomer{},
 		everWanted: map[model.Key]bool{}, wasOurs: map[model.Key]bool{}, touched: map[model.Key]bool{},
 	}
 }
@@ -110,7 +112,7 @@ func (w *world) checkDeletion(r request, key model.Key) {
 	contested := key.Name == "www" && slices.ContainsFunc(addressTypes, func(t model.RecordType) bool {
 		return t != key.Type && w.everWanted[model.RecordKey(key.Zone, key.Name, t)]
 	})
-	if contested || key.Type == model.NS && w.touched[model.ZoneKey(w.ownZone(string(key.Name)))] {
+	if contested || r.leavesClustersAddress(key) || key.Type == model.NS && w.touched[model.ZoneKey(w.ownZone(string(key.Name)))] {
 		return
 	}
 	w.countLoss(key)

@@ -169,3 +169,36 @@ func (w *world) addOthersValue() {
 func (r request) racedWith(found *resource) bool {
 	return r.lastRead.sets != nil && found.changed > r.lastRead.step
 }
+
+// latecomer is a record of ours, and the only value that a cluster has ever wanted there. Somebody else's record had it first.
+type latecomer struct {
+	record *resource
+	data   string
+}
+
+// noteLatecomer comes before a want is added to those that a cluster has ever had.
+func (w *world) noteLatecomer(c *cluster, want want) {
+	h, found := claim{c, want.key}, w.resources[want.key]
+	if found != nil && slices.Contains(found.others, want.data) && !w.everWantedBy[h] {
+		w.latecomers[h] = latecomer{found, want.data}
+	} else if w.latecomers[h].data != want.data {
+		delete(w.latecomers, h)
+	}
+}
+
+// holdsGoneClustersValue says that none of the clusters that want a record of ours can ever have had
+// it, and that nothing else lets it stay.
+func (w *world) holdsGoneClustersValue(key model.Key) bool {
+	found := w.resources[key]
+	return !w.everUnmanaged && !w.awaitsReplacement(key) && !slices.ContainsFunc(w.clusters, func(c *cluster) bool {
+		return c.everReleased || slices.ContainsFunc(w.wants(c), func(want want) bool {
+			return want.key.Slot() == key.Slot() && (w.latecomers[claim{c, key}] != latecomer{found, want.data} || !slices.Contains(found.others, want.data))
+		})
+	})
+}
+
+// leavesClustersAddress says that somebody else's record at the name that clusters compete for has an address
+// of theirs. No record of ours can have that too, so ours goes with its cluster though the name is still wanted.
+func (r request) leavesClustersAddress(key model.Key) bool {
+	return key.Name == "www" && slices.ContainsFunc(r.lastRead.sets[key].others, func(v string) bool { return v != othersValue(key.Type) })
+}

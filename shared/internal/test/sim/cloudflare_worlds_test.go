@@ -104,6 +104,22 @@ func TestOnCloudflareAnUpdateToSomebodyElsesValueWaitsUntilThatGoes(t *testing.T
 	})
 }
 
+func TestOnCloudflareAHandoverToSomebodyElsesValueLeavesNoOldAddress(t *testing.T) {
+	rules := namesOnCloudflare()
+	rules.names, rules.front = false, true
+	simulateFleet(t, rules, 2, leave, func(w *world) {
+		w.inTurn(on('a', arrive(1)))
+		key := w.wants(w.clusters[0])[0].key
+		w.noteTouched(key)
+		w.resources[key].others = []string{"10.0.0.2"}
+		w.inTurn(on('b', arrive(2)), on('a', leave))
+		if w.checkOutcome(); !slices.Equal(w.resources[key].value.Data, []string{"10.0.0.2"}) {
+			w.violate("%s still leads to a cluster that is gone", key)
+		}
+		w.finish()
+	})
+}
+
 func TestOnCloudflareARenameWaitsWhileTheNewNameAlsoLeadsElsewhere(t *testing.T) {
 	simulateFleet(t, namesOnCloudflare(), 1, arrive(1), func(w *world) {
 		c, renamed := w.clusters[0], w.testConfig

@@ -100,7 +100,7 @@ func (w *world) satisfied(wants []want) bool {
 			return true
 		// Cloudflare allows no record of ours with the value of somebody else's.
 		case slices.Contains(found.others, want.data), w.zone(want.child) != nil && slices.Contains(found.others, w.zone(want.child).servers()[0]):
-			return true
+			return !w.holdsGoneClustersValue(want.key)
 		case want.child != "":
 			return w.zone(want.child) != nil && slices.Equal(found.value.Data, w.zone(want.child).servers())
 		}

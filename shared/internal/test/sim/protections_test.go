@@ -135,6 +135,7 @@ func (w *world) reviewProtections(reconfigured bool) {
 	for _, c := range w.clusters {
 		wanted[c] = w.wants(c)
 		for _, want := range wanted[c] {
+			w.noteLatecomer(c, want)
 			w.everWanted[want.key], w.everWantedBy[claim{c, want.key}], wantedKeys[want.key] = true, true, true
 		}
 		if reconfigured || !c.alive {
