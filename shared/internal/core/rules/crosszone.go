@@ -130,17 +130,21 @@ func loopsAcrossZones(start model.Desired, desired []model.Desired, resolve Reso
 }
 
 // pointsAt says whether a CNAME's value is a record's name. No rule may lead to that record's
-// zone any more, so its domain is looked up, but only if the rest of the name fits.
+// zone any more, so its domain is looked up, but only if the rest of the name fits. If the
+// lookup fails, it may be that name, and the answer is yes: a later run would not undo a loop.
 func pointsAt(alias model.Desired, key model.Key, resolve Resolver) bool {
 	domain, fits := strings.CutPrefix(alias.Value.Data[0], string(key.Name)+".")
 	if !fits {
 		return false
 	}
 	zone, err := driver.ParseZone(string(key.Zone))
-	if err == nil && zone.Domain == "" {
+	if err != nil {
+		return false
+	}
+	if zone.Domain == "" {
 		zone, err = resolve(zone)
 	}
-	return err == nil && zone.Domain == model.Name(domain)
+	return err != nil || zone.Domain == model.Name(domain)
 }
 
 // checkNestedZones notes on each link the private zones that it could hide names

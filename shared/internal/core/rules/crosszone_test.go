@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
@@ -17,6 +18,24 @@ func TestAReplacedNameFollowsIntoNoLoopAcrossZones(t *testing.T) {
 	before := first(aks(), named(corp, "old"), alias)
 	check(t, next(before, at("alias.lab.example"), named(corp, "new"), alias),
 		[]string{"new CNAME alias.lab.example", "old CNAME blue.aks.example", "alias CNAME old.corp.example"}, model.RuleUnusable)
+
+	// The old name's zone is named by its id, and its domain cannot be looked up.
+	found := func(zone model.ZoneRef) (model.ZoneRef, error) {
+		if zone.Domain == "" {
+			zone.Domain, zone.Visibility = "corp.example", model.Public
+		}
+		return zone, nil
+	}
+	throttled := func(zone model.ZoneRef) (model.ZoneRef, error) {
+		if zone.Domain == "" {
+			return model.ZoneRef{}, errors.New("throttled")
+		}
+		return zone, nil
+	}
+	before = rules.Evaluate([]rules.Rule{named("route53:Z0123456789ABC", "old"), alias}, aks(), rules.Previous{}, found, monday)
+	previous := rules.Previous{Desired: before.Desired, SameIncarnation: true}
+	check(t, rules.Evaluate([]rules.Rule{named(lab, "new"), alias}, at("alias.lab.example"), previous, throttled, tuesday),
+		[]string{"alias CNAME old.corp.example", "new CNAME alias.lab.example", "old CNAME blue.aks.example"}, model.RuleUnusable)
 
 	// A host that only begins like the cluster's names is none of them.
 	check(t, next(first(aks(), named(corp, "api")), at("api.aks.example"), named(lab, "api")),
