@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/zonewarden/zonewarden/shared/internal/core/model"
+	"github.com/zonewarden/zonewarden/shared/internal/store"
 )
 
 // DecodedOnce gives a table whose Get and All decode each entry only once, and share it among their
@@ -37,15 +38,7 @@ func (d *decodedEntries) once(id string, read entryRead) (*Doc[model.Entry], err
 
 // All reads every entry.
 func (t Entries) All(ctx context.Context) iter.Seq2[*Doc[model.Entry], error] {
-	return func(yield func(*Doc[model.Entry], error) bool) {
-		for document, err := range listAll(ctx, t.store, t.partition) {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if !yield(t.decoded.once(document.Key.ID, func() (*Doc[model.Entry], error) { return decode[model.Entry](document) })) {
-				return
-			}
-		}
-	}
+	return decodeEachWith(listAll(ctx, t.store, t.partition), func(document store.Document) (*Doc[model.Entry], error) {
+		return t.decoded.once(document.Key.ID, func() (*Doc[model.Entry], error) { return decode[model.Entry](document) })
+	})
 }

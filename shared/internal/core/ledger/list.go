@@ -83,13 +83,17 @@ func only(documents iter.Seq2[store.Document, error], wanted func(store.Document
 
 // decodeEach goes on after a document that cannot be decoded.
 func decodeEach[T any](documents iter.Seq2[store.Document, error]) iter.Seq2[*Doc[T], error] {
+	return decodeEachWith(documents, decode[T])
+}
+
+func decodeEachWith[T any](documents iter.Seq2[store.Document, error], decodeOne func(store.Document) (*Doc[T], error)) iter.Seq2[*Doc[T], error] {
 	return func(yield func(*Doc[T], error) bool) {
 		for document, err := range documents {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if !yield(decode[T](document)) {
+			if !yield(decodeOne(document)) {
 				return
 			}
 		}
