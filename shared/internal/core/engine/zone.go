@@ -102,7 +102,8 @@ type pass struct {
 	// applied says that a write took effect. zoneChanged says that the zone itself was
 	// written, or that its origin changed.
 	applied, zoneChanged bool
-	// reordered are the slots in which a set has become ours or ceased to be, which may change whose turn it is.
+	// reordered are the slots in which a set has become ours or ceased to be, or in which a looping
+	// claim was passed over. Either may change whose turn it is.
 	reordered []model.Key
 	// lastLinkEnqueued keeps enqueueLastLink from running twice.
 	lastLinkEnqueued bool
