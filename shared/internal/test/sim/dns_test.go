@@ -86,6 +86,8 @@ type request struct {
 	zone *resource
 	// readAt is the step at which its sender last read the zone.
 	readAt int
+	// sentAt is the step at which it was sent. It may take effect later.
+	sentAt int
 	fault  faultKind
 	// lastRead is set on Cloudflare.
 	lastRead lastRead

@@ -129,7 +129,12 @@ func (d remoteDNS) send(ctx context.Context, changes []model.Change) driver.Outc
 		if w.writes++; time.Since(d.leasedAt) > leaseTerm {
 			w.violate("write after its lease: %s", what)
 		}
-		r := request{from: d.process, changes: changes, zone: w.zone(zone), readAt: d.readAt[zone], fault: f.kind, lastRead: read}
+		r := request{from: d.process, changes: changes, zone: w.zone(zone), readAt: d.readAt[zone], sentAt: w.step, fault: f.kind, lastRead: read}
+		if f.refusal() == nil && w.deletesUnreadLink(r) {
+			w.logf("  stale: the zone has gained a link")
+			outcome = stale
+			return
+		}
 		outcome = driver.Outcome{Result: driver.Unknown, Err: errNoReply}
 		switch f.kind {
 		case denied, throttled:
@@ -144,6 +149,14 @@ func (d remoteDNS) send(ctx context.Context, changes []model.Change) driver.Outc
 		}
 	})
 	return outcome
+}
+
+// deletesUnreadLink stands for the read of a zone's links that the Route 53 and Cloud DNS
+// drivers make just before they delete it.
+func (w *world) deletesUnreadLink(r request) bool {
+	key := r.changes[0].Key
+	return key.Kind() == model.Zone && r.changes[0].Action == model.Delete && !hasEtags(key.Zone) &&
+		slices.ContainsFunc(w.inside(key.Zone, model.Link), func(link model.Key) bool { return w.resources[link].createdAt > r.readAt })
 }
 
 func (d remoteDNS) Poll(ctx context.Context, _ model.ZoneID, operation string) (outcome driver.Outcome) {

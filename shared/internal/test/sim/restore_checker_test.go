@@ -15,8 +15,8 @@ type restoreChecker struct {
 	lost map[model.Key]resource
 	// atStart are the keys that existed when the window opened.
 	atStart map[model.Key]bool
-	// unseen are other people's links that came between a zone's last read and its deletion.
-	// Route 53 and Cloud DNS delete them with the zone, so they may have no copy.
+	// unseen are other people's links that came after the driver's last read of a zone's links,
+	// while its deletion was on its way. Route 53 and Cloud DNS delete them with the zone, with no copy.
 	unseen map[model.Key]bool
 	// lastByUs says that the last write to a key was ours. byOthers are the keys that
 	// somebody else has written since the losses.
@@ -75,7 +75,7 @@ func (w *world) noteLoss(r request, change model.Change) {
 			was := *w.resources[key]
 			was.wasOthers = !was.ours
 			c.lost[key] = was
-			c.unseen[key] = key != change.Key && key.Kind() == model.Link && !hasEtags(key.Zone) && was.wasOthers && was.createdAt > r.readAt
+			c.unseen[key] = key != change.Key && key.Kind() == model.Link && !hasEtags(key.Zone) && was.wasOthers && was.createdAt > r.sentAt
 		}
 	}
 }

@@ -124,30 +124,51 @@ func TestAPurgeCopiesExactlyWhatItDeletes(t *testing.T) {
 	})
 }
 
+// The link comes just before each write in turn, or while that write is on its way.
 func TestALinkThatComesDuringAPurgeIsRestoredIfItWasRead(t *testing.T) {
 	for _, home := range []model.Provider{aws, gcp} {
-		for number, more := 1, true; more; number++ {
-			violation, trace := simulate(t, 0, func(w *world) {
-				w.restores = newRestoreChecker()
-				w.setUp(testConfig{placement: placement{home, home, home}, ttl: 300, team: true, purge: true}, 1)
-				w.inTurn(on('a', arrive(1)))
-				w.settle()
-				w.openWindow()
-				l, writes := loss{world: w, start: justNow()}, 0
-				w.pickFault = func(_ *actor, call callKind) fault {
-					if call == cloudWrite {
-						if writes++; writes == number {
-							w.createAsOtherIfAbsent(model.LinkKey(w.teamZone(), w.network(othersNetwork)), model.Value{})
+		for _, onItsWay := range []bool{false, true} {
+			lostUnseen := false
+			for number, more := 1, true; more; number++ {
+				violation, trace := simulate(t, 0, func(w *world) {
+					w.restores = newRestoreChecker()
+					w.setUp(testConfig{placement: placement{home, home, home}, ttl: 300, team: true, purge: true}, 1)
+					w.inTurn(on('a', arrive(1)))
+					w.settle()
+					w.openWindow()
+					l, writes := loss{world: w, start: justNow()}, 0
+					link := model.LinkKey(w.teamZone(), w.network(othersNetwork))
+					addLink := func() { w.createAsOtherIfAbsent(link, model.Value{}) }
+					var landsAt time.Time
+					w.pickFault = func(_ *actor, call callKind) fault {
+						if call != cloudWrite {
+							return fault{}
 						}
+						switch writes++; {
+						case writes == number && onItsWay:
+							w.after(time.Second, addLink)
+							landsAt = time.Now().Add(2 * time.Second)
+							return fault{appliesLate, 2 * time.Second}
+						case time.Now().Before(landsAt):
+							return fault{pauseBefore, 3 * time.Second} // so that no second try overtakes it
+						case writes == number:
+							addLink()
+						}
+						return fault{}
 					}
-					return fault{}
+					// At Cloud DNS, the zone goes in a later run than its contents.
+					w.after(30*time.Minute, func() { w.fire(model.Sweep, 0) })
+					l.become(leave)
+					more, w.pickFault = writes > number, nil
+					l.expectRestored()
+					lostUnseen = lostUnseen || w.restores.unseen[link]
+				})
+				if violation != "" {
+					t.Fatalf("a link at write %d at %s, on its way %t: %s\n%s", number, home, onItsWay, violation, shortTrace(trace))
 				}
-				l.become(leave)
-				more, w.pickFault = writes > number, nil
-				l.expectRestored()
-			})
-			if violation != "" {
-				t.Fatalf("a link before write %d at %s: %s\n%s", number, home, violation, shortTrace(trace))
+			}
+			if lostUnseen != onItsWay {
+				t.Errorf("at %s, with the write on its way %t: a link went with no copy: %t", home, onItsWay, lostUnseen)
 			}
 		}
 	}
