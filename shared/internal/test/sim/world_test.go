@@ -171,10 +171,11 @@ func (p *process) work(ctx context.Context, limit time.Duration, do func(*engine
 // handle takes an event, and says whether it would acknowledge it.
 func (p *process) handle(ctx context.Context, event model.Event, limit time.Duration, taken func()) bool {
 	// A cluster that goes ahead of a slow lookup makes its claims in that zone only later in the run.
+	// If the lookup times out it makes none, and the run must report that as a failure.
 	later := false
 	acknowledged := p.work(ctx, limit, func(run *engine.Run) error {
 		_, err := run.Handle(ctx, event)
-		if later = p.world.concurrent && (p.lookups > 0 || p.hadSlowLookup); err == nil && !later {
+		if later = p.readTimedOut || p.world.concurrent && (p.lookups > 0 || p.hadSlowLookup); err == nil && !later {
 			taken()
 		}
 		return err
