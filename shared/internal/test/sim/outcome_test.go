@@ -152,11 +152,8 @@ func (w *world) checkSecondRun() {
 
 // isWaiting says that something may be due for another look, which each sweep stores.
 func (w *world) isWaiting() bool {
-	replaced := func(key model.Key) bool {
-		return w.resources[key].ours && !w.isWanted(key) && w.awaitsReplacement(key)
-	}
 	return len(w.touched) > 0 || w.names && w.zone(w.namesZone()) == nil ||
-		slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.deleting }) || slices.ContainsFunc(w.keys(), replaced)
+		slices.ContainsFunc(w.clusters, func(c *cluster) bool { return c.deleting }) || w.keepsReplaced()
 }
 
 func (w *world) checkLedgerIsEmpty() {

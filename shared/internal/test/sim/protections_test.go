@@ -44,6 +44,9 @@ func (w *world) protect(c *cluster, want want) claim {
 		w.protectedSince[want.key] = w.step
 	}
 	h := claim{c, want.key}
+	if configs, found := w.unresolved[h]; found {
+		w.unresolved[h] = slices.DeleteFunc(configs, func(rules testConfig) bool { return rules == w.testConfig })
+	}
 	if _, held := w.protections[h]; !held {
 		w.protections[h] = protection{role: want.role}
 	}

@@ -33,15 +33,19 @@ const shortestLookupWait = 200 * time.Millisecond
 
 func (d remoteDNS) Resolve(ctx context.Context, ref model.ZoneRef) (model.ZoneRef, error) {
 	d.lookups++
-	defer func(began time.Time) {
+	began := time.Now()
+	defer func() {
 		d.lookups--
 		d.hadSlowLookup = d.hadSlowLookup || time.Since(began) >= shortestLookupWait
-	}(time.Now())
+	}()
 	err := d.ask(ctx, func() string { return "resolve " + ref.ID.Name() }, func(fault) {
 		if zone := d.world.zone(ref.ID); zone != nil {
 			ref.Domain, ref.Visibility = zone.value.Domain, zone.value.Visibility
 		}
 	})
+	if err != nil || time.Since(began) >= shortestLookupWait {
+		d.noteUnresolved(ref.ID)
+	}
 	return ref, err
 }
 

@@ -92,6 +92,27 @@ func (p *process) noteRead(c *cluster) {
 	}
 }
 
+// noteUnresolved remembers the wants in a zone that a run could not work out, and that no run has acknowledged.
+func (p *process) noteUnresolved(zone model.ZoneID) {
+	if p.rules == nil {
+		return
+	}
+	for _, c := range p.world.clusters {
+		for _, want := range p.rules.wants(c) {
+			h := claim{c, want.key}
+			if _, acknowledged := p.world.protections[h]; want.key.Zone == zone && !acknowledged {
+				p.world.unresolved[h] = append(p.world.unresolved[h], *p.rules)
+			}
+		}
+	}
+}
+
+// cameWithEdit says that a cluster may have got a want only with a later config, although
+// its rule is unchanged. It is then as new to the cluster as what an edited rule gives.
+func (w *world) cameWithEdit(c *cluster, want want) bool {
+	return slices.ContainsFunc(w.unresolved[claim{c, want.key}], func(rules testConfig) bool { return rules != w.testConfig })
+}
+
 // awaitsReplacement says that a settled world may keep a resource which no rule
 // gives any more: a cluster that had it lacks something that may be meant in its place.
 func (w *world) awaitsReplacement(key model.Key) bool {
@@ -101,7 +122,8 @@ func (w *world) awaitsReplacement(key model.Key) bool {
 		}
 		return w.names && w.misspelt || slices.ContainsFunc(w.wants(c), func(want want) bool {
 			// What a rule only observes never counts as ready.
-			return (w.everEdited[want.rule] || excludes(want.key, key)) && (w.observe || !w.isInPlace(want) || w.isInPlaceByChance(want))
+			isNew := w.everEdited[want.rule] || w.cameWithEdit(c, want)
+			return (isNew || excludes(want.key, key)) && (w.observe || !w.isInPlace(want) || w.isInPlaceByChance(want))
 		})
 	})
 }
@@ -124,10 +146,18 @@ func (w *world) awaitsRecords(wanted want) bool {
 	if w.names && w.misspelt && w.everMoved && zone == w.namesZone() {
 		return true
 	}
-	return w.everMoved && slices.ContainsFunc(w.clusters, func(c *cluster) bool {
+	return slices.ContainsFunc(w.clusters, func(c *cluster) bool {
 		return slices.ContainsFunc(w.wants(c), func(other want) bool {
-			return other.key.Zone == zone && other.part == "record" && w.everEdited[other.rule] && !w.isInPlace(other)
+			moving := w.everMoved && w.everEdited[other.rule] || w.cameWithEdit(c, other) && w.keepsReplaced()
+			return other.key.Zone == zone && other.part == "record" && moving && !w.isInPlace(other)
 		})
+	})
+}
+
+// keepsReplaced says that something of ours stays only until its replacement is ready.
+func (w *world) keepsReplaced() bool {
+	return slices.ContainsFunc(w.keys(), func(key model.Key) bool {
+		return w.resources[key].ours && !w.isWanted(key) && w.awaitsReplacement(key)
 	})
 }
 
