@@ -54,6 +54,7 @@ var guards = []guard{
 	{"a release covers what a late write may make", "core/engine/commands.go", "entry.HasIntent(model.Create, model.Mark) || ", "", "ReleaseCoversALateWrite"},
 	{"a release covers what a late write has made", "core/engine/commands.go", ` || entry.Origin.Owned() && entry.Winner.Claimant == ""`, "", "ReleaseCoversALateWrite"},
 	{"a release covers a late write of a link", "core/plan/unclaimed.go", "&& step.Entry.HasIntent(model.Create, model.Mark)", "&& false", "ReleaseCoversALateWrite"},
+	{"a release keeps the token of a late creation", "core/plan/release.go", "if step.Entry.Origin.Owned() {", "if true {", "UndoneReleaseMakesNoSecondZone"},
 	{"a release covers a name that is changing type", "core/plan/release.go", "c.Released && c.Claimant == entry.LastClaim.Claimant", "false", "ChangingType"},
 	{"every outside call has a deadline", "core/scheduler/call.go", "context.WithTimeout(ctx, c.request.Timeout)", "context.WithCancel(ctx)", random},
 	{"a released standby keeps no other's name", "core/plan/release.go", "!r.lostItsClaim(entry) && ", "", "ReleasedStandby"},

@@ -43,7 +43,11 @@ func (r *decision) release(step Step) Step {
 			return step
 		}
 	}
-	step.Entry.Origin, step.Entry.Value, step.Entry.Handle, step.Entry.Token = "", model.Value{}, "", ""
+	// The token of a creation that may yet take effect stays, so that another try makes no second zone.
+	if step.Entry.Origin.Owned() {
+		step.Entry.Token = ""
+	}
+	step.Entry.Origin, step.Entry.Value, step.Entry.Handle = "", model.Value{}, ""
 	return step
 }
 

@@ -39,3 +39,33 @@ func TestAReleaseCoversALateWrite(t *testing.T) {
 		})
 	}
 }
+
+// Route 53 makes a zone for each token, so a try after the release must use the first try's.
+func TestAnUndoneReleaseMakesNoSecondZone(t *testing.T) {
+	rules := testConfig{placement: placement{home: aws, child: aws, parent: aws}, team: true, ttl: 60}
+	for name, test := range map[string]struct {
+		toggle func(*world)
+		undoAt time.Duration
+	}{
+		"one cluster":             {func(w *world) { w.toggleRelease(w.clusters[0]) }, 2 * time.Minute},
+		"everything":              {(*world).toggleReleaseOfAll, 2 * time.Minute},
+		"after the zone has come": {func(w *world) { w.toggleRelease(w.clusters[0]) }, 7 * time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulateFleet(t, rules, 1, leave, func(w *world) {
+				w.pickFault = func(_ *actor, call callKind) fault {
+					if !dnsWrite(call) {
+						return fault{}
+					}
+					w.pickFault = denyWrites
+					return fault{appliesLate, 4 * time.Minute}
+				}
+				on('a', arrive(1))(w)
+				w.after(30*time.Second, func() { test.toggle(w) })
+				w.after(test.undoAt, func() { w.pickFault = nil; test.toggle(w) })
+				w.tickFor(15 * time.Minute)
+				w.finish()
+			})
+		})
+	}
+}
